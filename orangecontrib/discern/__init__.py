@@ -1,0 +1,1 @@
+"""Classifiers that can be explained, for multi-label data and for wide data."""

@@ -1,0 +1,25 @@
+"""Array types, and walking over large inputs in bounded memory."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Matrix = Any
+"""A two-dimensional NumPy array, possibly memory-mapped, or a SciPy CSR matrix."""
+
+CHUNK_CELLS = 2_000_000
+
+
+def chunks(length: int, width: int, cells: int = CHUNK_CELLS) -> Iterator[slice]:
+    """Split `length` rows of `width` values into slices of about `cells` values."""
+    step = max(1, cells // max(1, width))
+    for start in range(0, length, step):
+        yield slice(start, min(start + step, length))
+
+
+def dense(matrix: Matrix) -> Array:
+    """Return `matrix` as a NumPy array."""
+    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)

@@ -1,0 +1,1 @@
+"""Variable screening and Gaussian discriminant analysis with selection."""

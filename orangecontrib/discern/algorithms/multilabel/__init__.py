@@ -1,0 +1,1 @@
+"""Canonical shrinkage regression, thresholds, inference and multi-label measures."""

@@ -1,0 +1,1 @@
+"""ARFF files, label coding, benchmark downloads and simulated samples."""

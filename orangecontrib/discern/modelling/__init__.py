@@ -1,0 +1,1 @@
+"""Orange learners, models, preprocessors and evaluation. Imports no Qt."""

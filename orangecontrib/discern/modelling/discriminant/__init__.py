@@ -1,0 +1,1 @@
+"""Screeners and the discriminant learner for wide data with one class."""

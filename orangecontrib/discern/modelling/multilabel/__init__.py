@@ -1,0 +1,1 @@
+"""Learners, models and evaluation for data with several labels."""

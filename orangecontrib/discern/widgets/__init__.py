@@ -1,0 +1,7 @@
+"""The Discern category of Orange Canvas."""
+
+NAME = "Discern"
+DESCRIPTION = "Classifiers that can be explained, for multi-label data and spectra."
+ICON = "icons/Category.svg"
+BACKGROUND = "#BFE3DC"
+PRIORITY = 100

@@ -1,0 +1,1 @@
+"""What all the widgets share: background work, controls and plotting."""

@@ -1,0 +1,1 @@
+"""Drawing, kept apart from the widgets that own the settings."""
