@@ -1,0 +1,142 @@
+"""Label columns as 0, 1 or NaN, however they are spelt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from Orange.data import DiscreteVariable, Table, Variable
+
+from orangecontrib.discern.algorithms.arrays import Array, chunks, dense
+
+_PRESENT = {"yes", "y", "true", "t", "x", "✓", "✔", "+", "present", "positive"}
+_ABSENT = {"no", "n", "false", "f", "-", "absent", "negative"}
+_UNKNOWN = {"?", "na", "n/a", "nan", "unknown"}
+_NUMBERS = {1.0: True, 0.0: False, -1.0: False}
+# Either value has a meaning alone, but side by side they are two different things.
+_CLASHES = ({0.0, -1.0}, {"x", "y"})
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How to read one column: the values that mean "present", and what a blank means."""
+
+    present: tuple[str, ...]
+    blank_is_absent: bool
+
+
+def label_variable(name: str) -> DiscreteVariable:
+    """Return a label in the coding that every part of the add-on outputs."""
+    return DiscreteVariable(name, ("0", "1"))
+
+
+def truth_of(text: str) -> bool | None:
+    """Tell whether `text` spells "present" or "absent"; None if it spells neither."""
+    word = _normalised(text)
+    if isinstance(word, float):
+        return _NUMBERS.get(word)
+    return True if word in _PRESENT else False if word in _ABSENT else None
+
+
+def evident_coding(values: Sequence[str]) -> Coding | None:
+    """Return the coding of a column with these values, or None if it would be a guess.
+
+    A blank means "absent" in a column that has no other way to say so.
+    """
+    truths = {value: truth_of(value) for value in values if not _is_unknown(value)}
+    words = set(map(_normalised, truths))
+    if None in truths.values() or any(clash <= words for clash in _CLASHES):
+        return None
+    present = tuple(value for value, truth in truths.items() if truth)
+    return Coding(present, blank_is_absent=0 < len(present) == len(truths))
+
+
+def factorised(table: Table, variable: Variable) -> tuple[tuple[str, ...], Array]:
+    """Return a column's distinct values as text, and each row's index in them (-1 if blank)."""
+    column = table.get_column(variable)
+    if variable.is_discrete:
+        return variable.values, np.nan_to_num(column, nan=-1).astype(np.intp)
+    if variable.is_string:
+        indices, texts = pd.factorize(np.where(column == "", None, column), sort=True)
+        return tuple(map(str, texts)), indices
+    indices, numbers = pd.factorize(column, sort=True)
+    return tuple(f"{number:.15g}" for number in numbers), indices
+
+
+def coded(values: Sequence[str], indices: Array, coding: Coding) -> Array:
+    """Return a factorised column as 0, 1 or NaN."""
+    present = set(coding.present)
+    lookup = [1.0 if value in present else np.nan if _is_unknown(value) else 0 for value in values]
+    return np.array([*lookup, 0.0 if coding.blank_is_absent else np.nan])[indices]
+
+
+def label_matrix(table: Table) -> tuple[tuple[str, ...], Array]:
+    """Return the names of the targets and their (rows, labels) matrix of 0, 1 and NaN.
+
+    The matrix is the table's own when that needs no recoding, so do not write to it.
+    """
+    variables = table.domain.class_vars
+    if not variables:
+        raise ValueError(
+            "The data has no labels. Choose them with Select Labels, "
+            "or set the role of each label column to 'target' in the File widget."
+        )
+    stored = dense(table.Y).reshape(len(table), len(variables))
+    to_recode = np.flatnonzero(~_already_coded(variables, stored))
+    labels = stored.copy() if len(to_recode) else stored
+    for k in to_recode:
+        labels[:, k] = _label_column(table, variables[k])
+    return tuple(variable.name for variable in variables), labels
+
+
+def labels_by_name(table: Table, names: Sequence[str]) -> Array:
+    """Return the named labels, whatever their role in `table`; NaN for those it lacks."""
+    domain = table.domain
+    if len(names) and tuple(names) == tuple(variable.name for variable in domain.class_vars):
+        return label_matrix(table)[1]
+    labels = np.full((len(table), len(names)), np.nan)
+    for k, name in enumerate(names):
+        if name in domain:
+            labels[:, k] = _label_column(table, domain[name])
+    return labels
+
+
+def _normalised(text: str) -> str | float:
+    word = text.strip().casefold()
+    try:
+        return float(word.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return word
+
+
+def _is_unknown(text: str) -> bool:
+    return text.strip().casefold() in _UNKNOWN
+
+
+def _already_coded(variables: Sequence[Variable], stored: Array) -> Array:
+    """Tell for each column whether its stored numbers are its labels."""
+    ready = np.array([v.is_discrete and v.values == ("0", "1") for v in variables])
+    numeric = np.array([v.is_continuous for v in variables])
+    if numeric.any():
+        has_zero, has_blank, has_other = np.zeros((3, len(variables)), dtype=bool)
+        for rows in chunks(*stored.shape):
+            zero, blank = stored[rows] == 0, np.isnan(stored[rows])
+            has_zero |= zero.any(axis=0)
+            has_blank |= blank.any(axis=0)
+            has_other |= ~(zero | blank | (stored[rows] == 1)).all(axis=0)
+        ready |= numeric & ~has_other & (has_zero | ~has_blank)
+    return ready
+
+
+def _label_column(table: Table, variable: Variable) -> Array:
+    values, indices = factorised(table, variable)
+    coding = evident_coding(values)
+    if coding is not None:
+        return coded(values, indices, coding)
+    if (indices < 0).all():
+        return np.full(len(table), np.nan)
+    shown = ", ".join(value[:30] for value in values[:5]) + (", …" if len(values) > 5 else "")
+    raise ValueError(
+        f"It is unclear which value of '{variable.name}' ({shown}) means that the label is "
+        "present. Say so in Select Labels, or spell the labels 0/1 or yes/no."
+    )
