@@ -1,0 +1,187 @@
+"""Several labels from a classifier of one target: relevance, chains and powerset."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+from typing import Protocol, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.multioutput import ClassifierChain
+
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks
+from orangecontrib.discern.algorithms.parallel import parallel_map
+from orangecontrib.discern.algorithms.progress import Progress, silent
+
+MAX_POWERSET_CELLS = 100_000_000
+"""Rows times label sets: the size of the probability table that classifiers work on."""
+
+
+class Probabilistic(Protocol):
+    def predict_proba(self, X: Matrix) -> Array:
+        """Return probabilities with one column per class, or per label."""
+
+
+FitClassifier = Callable[[Matrix, Array, Array | None, int], Probabilistic]
+"""Takes features, classes numbered from 0 with none skipped, row weights and a seed."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Features (rows, features), labels (rows, labels) of 0, 1 or NaN, weights and a seed."""
+
+    X: Matrix
+    Y: Array
+    weights: Array | None = None
+    seed: int = 0
+
+    def seeds(self, number: int) -> list[int]:
+        """Return one seed for each of `number` parts of the fit."""
+        return np.random.default_rng(self.seed).integers(2**31, size=number).tolist()
+
+
+@dataclass(frozen=True)
+class Relevance:
+    """One independent classifier per label."""
+
+    members: list[Probabilistic]
+
+    def predict_proba(self, X: Matrix) -> Array:
+        return np.column_stack([member.predict_proba(X)[:, 1] for member in self.members])
+
+
+@dataclass(frozen=True)
+class Chains:
+    """The mean of classifier chains, in which each label also sees the labels before it."""
+
+    members: list[ClassifierChain]
+
+    def predict_proba(self, X: Matrix) -> Array:
+        return sum(member.predict_proba(X) for member in self.members) / len(self.members)
+
+
+@dataclass(frozen=True)
+class Powerset:
+    """One classifier whose classes are the label `sets` (sets, labels) seen in training."""
+
+    classifier: Probabilistic
+    sets: sparse.csr_array
+
+    def predict(self, X: Matrix) -> tuple[Array, Array]:
+        """Return each row's most probable set, and each label's probability over all sets."""
+        labels, marginal = np.empty((2, X.shape[0], self.sets.shape[1]))
+        for rows in chunks(X.shape[0], self.sets.shape[0]):
+            probabilities = self.classifier.predict_proba(X[rows])
+            labels[rows] = self.sets[probabilities.argmax(axis=1)].toarray()
+            marginal[rows] = probabilities @ self.sets
+        return labels, marginal.clip(0, 1)
+
+
+def fit_relevance(fit: FitClassifier, problem: Problem, progress: Progress = silent) -> Relevance:
+    """Fit each label on the rows where it is known."""
+    tasks = list(zip(problem.Y.T, problem.seeds(problem.Y.shape[1]), strict=True))
+    work = partial(_fit_label, fit, problem.X, problem.weights)
+    return Relevance(parallel_map(work, tasks, progress))
+
+
+def fit_chains(
+    fit: FitClassifier, problem: Problem, chains: int, progress: Progress = silent
+) -> Chains:
+    """Fit `chains` chains, each in its own random order, on `completed` labels."""
+    return Chains(parallel_map(partial(_fit_chain, fit, problem), problem.seeds(chains), progress))
+
+
+def fit_powerset(fit: FitClassifier, problem: Problem) -> Powerset:
+    """Fit one classifier of whole label sets, on `completed` labels."""
+    packed = np.ascontiguousarray(np.packbits(problem.Y == 1, axis=1))
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, classes = np.unique(keys, return_index=True, return_inverse=True)
+    if len(first) * len(classes) > MAX_POWERSET_CELLS:
+        raise ValueError(
+            f"The {len(classes):,} rows have {len(first):,} different label sets, too many for "
+            "label powerset. Use binary relevance, or drop rare labels in Select Labels."
+        )
+    classifier = (
+        fit(problem.X, classes, problem.weights, problem.seed) if len(first) > 1 else _Sure(0, 1)
+    )
+    return Powerset(classifier, sparse.csr_array(problem.Y[first]))
+
+
+def completed(fit: FitClassifier, problem: Problem, progress: Progress = silent) -> Problem:
+    """Fill in unknown labels, for the methods that need whole label sets.
+
+    Each is drawn from binary relevance's probability; rounding would make rare labels rarer.
+    """
+    gaps = np.isnan(problem.Y).any(axis=0)
+    if not gaps.any():
+        return problem
+    partly = problem.Y[:, gaps]
+    chance = fit_relevance(fit, replace(problem, Y=partly), progress).predict_proba(problem.X)
+    drawn = np.random.default_rng(problem.seed).random(chance.shape) < chance
+    Y = problem.Y.copy()
+    Y[:, gaps] = np.where(np.isnan(partly), drawn, partly)
+    return replace(problem, Y=Y)
+
+
+@dataclass(frozen=True)
+class _Sure:
+    """Stands in for a classifier when training shows a single class."""
+
+    seen: int
+    classes: int
+
+    def predict_proba(self, X: Matrix) -> Array:
+        return np.eye(self.classes)[np.full(X.shape[0], self.seen)]
+
+
+def _fit_label(
+    fit: FitClassifier,
+    X: Matrix,
+    weights: Array | None,
+    task: tuple[Array, int],
+    _progress: Progress = silent,
+) -> Probabilistic:
+    y, seed = task
+    known = ~np.isnan(y)
+    if not known.all():
+        X, y, weights = X[known], y[known], None if weights is None else weights[known]
+    if y.all() or not y.any():
+        return _Sure(int(y.any()), 2)
+    return fit(X, y.astype(int), weights, seed)
+
+
+class _Link(ClassifierMixin, BaseEstimator):
+    """One label's classifier, in the form that scikit-learn's chain takes."""
+
+    classes_ = np.array([0, 1])
+
+    def __init__(self, train: Callable[[Matrix, Array], Probabilistic]) -> None:
+        self.train = train
+
+    def fit(self, X: Matrix, y: Array) -> Self:
+        self.classifier_ = self.train(X, y)
+        return self
+
+    def predict_proba(self, X: Matrix) -> Array:
+        return self.classifier_.predict_proba(X)
+
+    def predict(self, X: Matrix) -> Array:
+        return self.predict_proba(X).argmax(axis=1)
+
+
+def _fit_chain(
+    fit: FitClassifier, problem: Problem, seed: int, progress: Progress
+) -> ClassifierChain:
+    steps = count()
+
+    def train(X: Matrix, y: Array) -> Probabilistic:
+        progress(next(steps) / problem.Y.shape[1])
+        return _fit_label(fit, X, problem.weights, (y, seed))
+
+    chain = ClassifierChain(_Link(train), order="random", random_state=seed)
+    chain.fit(problem.X, problem.Y)
+    for link in (chain.estimator, *chain.estimators_):
+        link.set_params(train=None)  # it refers to the training rows
+    return chain
