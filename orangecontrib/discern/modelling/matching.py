@@ -1,0 +1,185 @@
+"""Finds a model's features in new data, by name and by what their values mean."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from Orange.data import Domain, Table, Variable
+from Orange.preprocess.impute import ReplaceUnknowns
+from Orange.preprocess.transformation import Identity
+
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
+from orangecontrib.discern.data.garbled import refuse_garbled
+from orangecontrib.discern.data.labels import truth_of
+
+
+def name_list(names: Iterable[str], most: int = 5) -> str:
+    """Quote the first few names, and count the rest."""
+    names = list(names)
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(f"'{name}'" for name in names[:most]) + rest
+
+
+def truth_codes(variable: Variable) -> list[bool] | None:
+    """Return what each value means, if the variable is a yes/no column in any spelling."""
+    meanings = [truth_of(value) for value in variable.values]
+    known = [meaning for meaning in meanings if meaning is not None]
+    return known if known and len(known) == len(meanings) else None
+
+
+def values_of(data: Table, variables: Sequence[Variable]) -> Matrix:
+    """Return the columns of `variables`, coded as those variables code them.
+
+    Raises ValueError for a variable that `data` neither has nor can be computed from.
+    """
+    attributes = data.domain.attributes
+    if len(attributes) == len(variables) and all(map(_same, attributes, variables)):
+        return data.X.tocsr() if sp.issparse(data.X) else data.X
+    roots = _Roots(data.domain)
+    for variable in variables:
+        roots.add(variable)
+    if roots.absent:
+        refuse_garbled(data)
+        raise ValueError(
+            f"The data lacks features that the model needs: {name_list(roots.absent)}. "
+            "Columns are matched by name."
+        )
+    if not roots.computed:
+        return _gather(data, variables)
+    found = list(roots.found.values())
+    if not all(_same(data.domain[root.name], root) for root in found):
+        data = Table.from_numpy(Domain(found), dense(_gather(data, found)))
+    values = data.transform(Domain(variables)).X
+    if not sp.issparse(values) and values.size and np.isnan(values).all():
+        names = name_list(variable.name for variable in variables)
+        raise ValueError(f"The model's features cannot be computed from this data: {names}.")
+    return values.tocsr() if sp.issparse(values) else values
+
+
+def _same(given: Variable, wanted: Variable) -> bool:
+    return given is wanted or (
+        given == wanted and (not wanted.is_discrete or given.values == wanted.values)
+    )
+
+
+def _inputs(variable: Variable) -> Sequence[Variable]:
+    """The variables that a derived variable is computed from, as far as Orange shows them."""
+    compute = variable.compute_value
+    common = getattr(compute, "compute_shared", None)
+    if hasattr(common, "projection"):  # PCA and its like
+        return common.projection.pre_domain.attributes  # type: ignore[union-attr]
+    if hasattr(common, "points"):  # interpolation takes any wavelengths
+        return ()
+    if isinstance(domain := getattr(common, "domain", None), Domain):  # spectral preprocessors
+        return domain.attributes
+    if isinstance(source := getattr(compute, "variable", None), Variable):
+        return (source,)
+    return [source for _, source in getattr(compute, "args", ())]  # formulas
+
+
+class _Roots:
+    """Follows derived variables back to the columns that a domain has."""
+
+    def __init__(self, domain: Domain) -> None:
+        self.domain = domain
+        self.found: dict[str, Variable] = {}
+        self.absent: dict[str, None] = {}
+        self.computed = False
+        self._missing_under: dict[int, list[str]] = {}
+
+    def add(self, variable: Variable) -> None:
+        self.absent.update(dict.fromkeys(self._missing(variable)))
+
+    def _missing(self, variable: Variable) -> list[str]:
+        named = variable.name in self.domain
+        compute = variable.compute_value
+        missing = [variable.name]
+        if compute is not None and not (named and self.domain[variable.name] == variable):
+            key = id(getattr(compute, "compute_shared", compute))
+            if key not in self._missing_under:
+                under = [name for source in _inputs(variable) for name in self._missing(source)]
+                self._missing_under[key] = list(dict.fromkeys(under))
+            missing = self._missing_under[key]
+            self.computed |= not missing
+        if missing and named:
+            self.found[variable.name] = variable
+            return []
+        return missing
+
+
+def _gather(data: Table, variables: Sequence[Variable]) -> Matrix:
+    """Take columns by name: those coded alike in one step, the others one by one."""
+    domain = data.domain
+    alike: dict[int, int] = {}
+    others: dict[int, Array] = {}
+    for position, variable in enumerate(variables):
+        index = domain.index(variable.name)
+        if 0 <= index < len(domain.attributes) and _same(domain[index], variable):
+            alike[position] = index
+        else:
+            others[position] = _recode(data, domain[index], variable)
+    columns = list(alike.values())
+    if sp.issparse(data.X):
+        blocks = [data.X.tocsr()[:, columns], *(sp.csc_matrix(c[:, None]) for c in others.values())]
+        return sp.hstack(blocks, format="csr")[:, np.argsort([*alike, *others])]
+    if not others:
+        return data.X[:, columns]
+    values = np.empty((len(data), len(variables)))
+    values[:, list(alike)] = data.X[:, columns]
+    for position, column in others.items():
+        values[:, position] = column
+    return values
+
+
+def _recode(data: Table, given: Variable, wanted: Variable) -> Array:
+    column = data.get_column(given)
+    if given.is_continuous and wanted.is_continuous:
+        if given != wanted and _is_transformed(given):
+            raise ValueError(
+                f"'{given.name}' was preprocessed differently from the training data. Give the "
+                "model the data as it was loaded: it applies its own preprocessing."
+            )
+        return column
+    codes, distinct = pd.factorize(column)
+    texts = [given.values[int(v)] if given.is_discrete else str(v).strip() for v in distinct]
+    recoded = [_value(text, wanted) for text in texts]
+    strange = [text for text, value in zip(texts, recoded, strict=True) if value is None]
+    # A category not seen in training counts as unknown, unless nothing matches at all.
+    open_ended = wanted.is_discrete and truth_codes(wanted) is None
+    if strange and (not open_ended or len(strange) == len(texts) > 1):
+        refuse_garbled(data)
+        expected = name_list(wanted.values) if wanted.is_discrete else "numbers"
+        raise ValueError(
+            f"'{wanted.name}' has the value '{strange[0]}', but in training it held {expected}."
+        )
+    return np.array([*recoded, None], dtype=float)[codes]
+
+
+def _is_transformed(variable: Variable) -> bool:
+    while isinstance(variable.compute_value, Identity | ReplaceUnknowns):
+        variable = variable.compute_value.variable
+    return variable.is_continuous and any(v.is_continuous for v in _inputs(variable))
+
+
+def _value(text: str, wanted: Variable) -> float | None:
+    """Return `text` as `wanted` codes it: NaN for a blank, None if it has no such value."""
+    if text in ("", "?"):
+        return np.nan
+    if not wanted.is_discrete:
+        number = _meaning(text)
+        return number if isinstance(number, float) else truth_of(text)
+    if text in wanted.values:
+        return wanted.values.index(text)
+    truths = truth_codes(wanted)
+    if truths is not None and (truth := truth_of(text)) is not None:
+        return truths.index(truth) if truth in truths else np.nan
+    meanings = [_meaning(value) for value in wanted.values]
+    return meanings.index(_meaning(text)) if _meaning(text) in meanings else None
+
+
+def _meaning(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text.strip().casefold()

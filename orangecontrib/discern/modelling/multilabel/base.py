@@ -1,0 +1,172 @@
+"""What all multi-label learners and models have in common."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from Orange.base import Learner, Model
+from Orange.data import Domain, Instance, Table
+
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
+from orangecontrib.discern.algorithms.multilabel.calibration import Calibration
+from orangecontrib.discern.algorithms.multilabel.rule import ThresholdRule
+from orangecontrib.discern.algorithms.progress import Progress, silent
+from orangecontrib.discern.algorithms.sharing import shared
+from orangecontrib.discern.data.garbled import refuse_garbled
+from orangecontrib.discern.data.labels import label_matrix, label_variable
+from orangecontrib.discern.modelling.features import FeatureCoder, row_weights
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Preprocessed training data, as a table and as arrays. Y is 0/1, and NaN where unknown."""
+
+    data: Table
+    features: FeatureCoder
+    labels: tuple[str, ...]
+    X: Matrix
+    Y: Array
+    weights: Array | None
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A model's answer. Arrays are (rows, labels); `labels` holds bools."""
+
+    labels: Array
+    scores: Array
+    calibration: Calibration | None = None
+
+    @cached_property
+    def probabilities(self) -> Array:
+        """The probability of each label."""
+        if self.calibration is None:
+            return np.clip(self.scores, 0, 1)
+        return self.calibration(self.scores)
+
+
+class MultiLabelModel(Model):
+    """Scores each label, then applies a threshold rule. It keeps no training rows.
+
+    Attributes
+    ----------
+    labels : the labels' names, in the order of all outputs
+    features : codes new data as the training data was coded
+    estimator : has `decision_function(X)`, on the coded features
+    rule : turns scores into labels
+    calibration : turns scores into probabilities; None if they already are
+    """
+
+    supports_multiclass = True
+
+    def __init__(self, training: TrainingSet, estimator: Any) -> None:
+        self.labels = training.labels
+        self.features = training.features
+        self.estimator = estimator
+        self.rule = ThresholdRule(np.full(len(self.labels), 0.5))
+        self.calibration: Calibration | None = None
+        super().__init__(shared("domain", (training,), lambda: _domain(training)))
+
+    def __call__(self, data: Table | Instance | Matrix, ret: int = Model.Value) -> Any:
+        """Return (rows, labels) of 0/1, or (rows, labels, 2) probabilities, or both."""
+        prediction = self.prediction(data)
+        rows = 0 if isinstance(data, Instance) or getattr(data, "ndim", 2) == 1 else slice(None)
+        values = prediction.labels.astype(float)[rows]
+        if ret == Model.Value:
+            return values
+        present = prediction.probabilities[rows]
+        probabilities = np.stack([1 - present, present], axis=-1)
+        return probabilities if ret == Model.Probs else (values, probabilities)
+
+    def prediction(self, data: Table) -> Prediction:
+        """Return the labels, scores and probabilities, from one pass over the data."""
+        scores = self.decision_function(data)
+        return Prediction(self.rule.predict(scores), scores, self.calibration)
+
+    def decision_function(self, data: Table) -> Array:
+        """Return real-valued scores, (rows, labels); higher means likelier."""
+        return shared(
+            "scores",
+            (self.estimator, data),
+            lambda: self.estimator.decision_function(self.coded(data)),
+        )
+
+    def predict_proba(self, data: Table) -> Array:
+        """Return the probability of each label, (rows, labels)."""
+        return self.prediction(data).probabilities
+
+    def contributions(self, row: Table) -> Array:
+        """Return how far each coded feature moves the scores of one row, (features, labels).
+
+        This is the change in score when that feature alone is set to its training mean.
+        """
+        x = dense(self.coded(row))[0]
+        moved = np.flatnonzero(x != self.features.means)
+        variants = np.tile(x, (len(moved) + 1, 1))
+        variants[np.arange(len(moved)), moved] = self.features.means[moved]
+        scores = self.estimator.decision_function(variants)
+        contributions = np.zeros((len(x), len(self.labels)))
+        contributions[moved] = scores[-1] - scores[:-1]
+        return contributions
+
+    def coded(self, data: Table | Instance | Matrix) -> Matrix:
+        """Return the matrix that the estimator sees. An array must have the training columns."""
+        if isinstance(data, Instance):
+            data = Table.from_list(data.domain, [data])
+        elif not isinstance(data, Table):
+            rows = data if hasattr(data, "tocsr") else np.atleast_2d(data)
+            data = Table.from_numpy(Domain(self.original_domain.attributes), rows)
+        return shared("coded", (self.features, data), lambda: self.features.transform(data))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} for {len(self.labels)} labels>"
+
+
+def _domain(training: TrainingSet) -> Domain:
+    return Domain(training.features.variables, [label_variable(name) for name in training.labels])
+
+
+class MultiLabelLearner(Learner):
+    """Checks, preprocesses and codes the data. Subclasses implement `fit_model`."""
+
+    supports_multiclass = True
+    supports_weights = True
+
+    def __call__(self, data: Table, progress_callback: Progress | None = None) -> MultiLabelModel:
+        """Return the model fitted to `data`, whose targets are the labels."""
+        progress = progress_callback or silent
+        return self.named(self.fit_model(self.training_set(data), progress), data)
+
+    def fit_model(self, training: TrainingSet, progress: Progress) -> MultiLabelModel:
+        """Return the fitted model."""
+        raise NotImplementedError
+
+    def training_set(self, data: Table) -> TrainingSet:
+        """Return `data` preprocessed and coded, or raise ValueError naming what is wrong."""
+        return shared("training set", (data, *self.active_preprocessors), lambda: self._code(data))
+
+    def named(self, model: MultiLabelModel, data: Table) -> MultiLabelModel:
+        """Give `model` this learner's name, and the domain of the data before preprocessing."""
+        model.name = self.name
+        model.original_domain = data.domain
+        return model
+
+    def incompatibility_reason(self, domain: Domain) -> str | None:
+        """Say why data of this domain cannot be learnt from, if it cannot."""
+        if not domain.class_vars:
+            return "The data has no labels. Choose them with Select Labels, or set them as targets."
+        return None
+
+    def _code(self, data: Table) -> TrainingSet:
+        refuse_garbled(data)
+        if reason := self.incompatibility_reason(data.domain):
+            raise ValueError(reason)
+        if len(data) < 2:
+            raise ValueError(f"At least 2 rows are needed to learn from; the data has {len(data)}.")
+        data = self.preprocess(data)
+        labels, Y = label_matrix(data)
+        if np.isnan(np.fmax.reduce(Y, axis=None)):
+            raise ValueError("All the labels are missing, so there is nothing to learn from.")
+        features = FeatureCoder(data)
+        return TrainingSet(data, features, labels, features.transform(data), Y, row_weights(data))
