@@ -1,0 +1,107 @@
+"""The base of the widgets that give a learner and, with data, its model."""
+
+from typing import Any
+
+from Orange.base import Learner, Model
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Output
+
+from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
+from orangecontrib.discern.widgets.common.report import report_items
+
+
+class LearnerWidget(BackgroundWidget, openclass=True):
+    """Sends the learner at once, and the model when its job is done.
+
+    Subclasses implement `add_controls`, `create_learner`, `fit_job`, `show_fit` and
+    `described_settings`. Their controls call `settings_changed`. The job's result has a `model`.
+    """
+
+    class Inputs:
+        data = Input("Data", Table, default=True)
+
+    class Outputs:
+        learner = Output("Learner", Learner, dynamic=False)
+        model = Output("Model", Model, dynamic=False)
+
+    learner_name: str = Setting("")
+    auto_apply: bool = Setting(True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: Table | None = None
+        self.learner: Learner | None = None
+        gui.lineEdit(
+            self.controlArea,
+            self,
+            "learner_name",
+            box="Name",
+            placeholderText=self.name,
+            tooltip="The name by which other widgets show this learner and its model.",
+            callback=self.settings_changed,
+        )
+        self.add_controls()
+        gui.rubber(self.controlArea)
+        gui.auto_apply(self.buttonsArea, self, "auto_apply", commit=self.apply)
+        self.apply.now()
+
+    def add_controls(self) -> None:
+        """Build the controls and the views."""
+        raise NotImplementedError
+
+    def create_learner(self) -> Learner | None:
+        """Return the learner for the current settings."""
+        raise NotImplementedError
+
+    def fit_job(self, learner: Any, data: Table) -> Job:
+        """Return the work of fitting `learner` to `data`."""
+        raise NotImplementedError
+
+    def show_fit(self) -> None:
+        """Draw `self.outcome` and send the further outputs; if None, clear both."""
+        raise NotImplementedError
+
+    def described_settings(self) -> dict[str, object]:
+        """Return the settings in words, for the report."""
+        raise NotImplementedError
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data
+
+    def handleNewSignals(self) -> None:
+        self.discard()
+        self.apply.now()
+
+    def settings_changed(self) -> None:
+        """Apply the settings, now or when the user presses Apply."""
+        self.apply.deferred()
+
+    @gui.deferred
+    def apply(self) -> None:
+        self.learner = self.create_learner()
+        if self.learner is not None:
+            self.learner.name = self.learner_name or self.default_name()
+        self.Outputs.learner.send(self.learner)
+        self.recompute()
+
+    def default_name(self) -> str:
+        """Return the learner's name when the user has given none."""
+        return self.name
+
+    def job(self) -> Job | None:
+        if self.learner is None or self.data is None:
+            return None
+        return self.fit_job(self.learner, self.data)
+
+    def show_result(self) -> None:
+        self.Outputs.model.send(None if self.outcome is None else self.outcome.model)
+        self.show_fit()
+
+    def send_report(self) -> None:
+        name = self.learner_name or self.default_name()
+        report_items(self, "Settings", {"Name": name, **self.described_settings()})
+        if self.outcome is not None and self.graph_name:
+            self.report_plot()

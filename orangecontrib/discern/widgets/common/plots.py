@@ -1,0 +1,74 @@
+"""Plots that follow the palette, and colours that read on light and dark backgrounds."""
+
+from collections.abc import Iterable
+from html import escape
+
+import pyqtgraph as pg
+from AnyQt.QtCore import QEvent, QSize
+from AnyQt.QtGui import QColor, QPalette
+from Orange.widgets.visualize.utils.plotutils import PlotWidget
+
+# From the colour-blind-safe palette of Okabe and Ito.
+BLUE = "#2B8CC9"
+ORANGE = "#E07B00"
+GREEN = "#009E73"
+GREY = "#8C8C8C"
+
+
+def translucent(colour: str | QColor, alpha: int = 150) -> QColor:
+    """Return the colour with this opacity, out of 255."""
+    result = QColor(colour)
+    result.setAlpha(alpha)
+    return result
+
+
+class Plot(PlotWidget):
+    """A plot with titled axes and a legend below them. Name it in the widget's `graph_name`."""
+
+    def __init__(self, x_title: str = "", y_title: str = "", zoom: bool = False) -> None:
+        super().__init__(enableMenu=False)
+        self.setAntialiasing(True)
+        self.setMouseEnabled(zoom, zoom)
+        if not zoom:
+            self.hideButtons()
+        self.plotItem.setContentsMargins(6, 8, 12, 4)
+        for side in ("left", "bottom"):
+            self.getAxis(side).enableAutoSIPrefix(False)
+        self.key = pg.LabelItem("")
+        self.plotItem.layout.addItem(self.key, 4, 1)
+        self._entries: list[tuple[str, str | QColor]] = []
+        self._titles = ("", "")
+        self.set_titles(x_title, y_title)
+
+    def set_titles(self, x_title: str, y_title: str) -> None:
+        """Title the axes, in plain text."""
+        self._titles = (x_title, y_title)
+        self._write_text()
+
+    def set_legend(self, entries: Iterable[tuple[str, str | QColor]]) -> None:
+        """Explain the colours, given as (plain text, colour)."""
+        self._entries = list(entries)
+        self._write_text()
+
+    def text_colour(self) -> QColor:
+        """Return the palette's colour for text and lines."""
+        return self.palette().color(QPalette.Text)
+
+    def sizeHint(self) -> QSize:
+        return QSize(560, 320)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.PaletteChange and "_titles" in vars(self):
+            self._write_text()
+
+    def _write_text(self) -> None:
+        colour = self.text_colour().name()
+        for side, title in zip(("bottom", "left"), self._titles, strict=True):
+            self.getAxis(side).setLabel(escape(title), color=colour)
+        swatches = [
+            f"<span style='color:{QColor(swatch).name()}'>■</span>&nbsp;{escape(text)}"
+            for text, swatch in self._entries
+        ]
+        self.key.setText(" &nbsp; ".join(swatches), color=colour)
+        self.key.setMinimumWidth(0)

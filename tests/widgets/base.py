@@ -1,0 +1,171 @@
+"""The checks that every widget with a Data input has to pass."""
+
+import ast
+
+import numpy as np
+import scipy.sparse as sp
+from AnyQt.QtWidgets import QWidget
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from Orange.widgets.tests.base import WidgetTest
+
+MARKUP = "<b>x</b>"
+
+
+def labelled_table(rows=80, features=6, labels=3, seed=0):
+    """Simulated multi-label data; the first feature and label have markup in their names."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, features))
+    Y = X[:, np.arange(labels) % features] + 0.5 * rng.normal(size=(rows, labels)) > 0.2
+    domain = Domain(
+        [ContinuousVariable(f"x{i}" if i else MARKUP) for i in range(features)],
+        [DiscreteVariable(f"y{k}" if k else MARKUP + "y", ("0", "1")) for k in range(labels)],
+    )
+    return Table.from_numpy(domain, X, Y.astype(float))
+
+
+def classified_table(rows=90, features=12, seed=0):
+    """Simulated data with three classes; a feature and a class have markup in their names."""
+    rng = np.random.default_rng(seed)
+    y = np.arange(rows) % 3
+    X = rng.normal(size=(rows, features)) + 3 * np.eye(3, features)[y]
+    domain = Domain(
+        [ContinuousVariable(f"x{i}" if i else MARKUP) for i in range(features)],
+        DiscreteVariable("kind", (MARKUP + "a", "b", "c")),
+    )
+    return Table.from_numpy(domain, X, y.astype(float))
+
+
+def with_values(data, X):
+    return Table.from_numpy(data.domain, X, data.Y, data.metas)
+
+
+class Robustness:
+    """Mix into a `DiscernWidgetTest`. Set `main_output`, the output that depends on the data."""
+
+    main_output = ""
+
+    def good_data(self):
+        return labelled_table()
+
+    def send_other_inputs(self):
+        """Send whatever the widget needs beside the data."""
+
+    def feed(self, data):
+        self.send_other_inputs()
+        self.send_signal(self.widget.Inputs.data, data)
+        return self.output(self.main_output)
+
+    def assert_sound(self, data):
+        """The widget gives its output or a message of ours, and then recovers."""
+        output = self.feed(data)
+        for message in self.widget.Error.active:
+            self.assertIsNone(output)
+            trace = (message.tb or "ValueError").strip().splitlines()
+            self.assertIn("ValueError", trace[-1], message.tb)
+            self.assertIn("raise ", "".join(trace[-6:]) if message.tb else "raise ", message.tb)
+        if output is None:
+            self.assertTrue(list(self.widget.active_messages()))
+        self.widget.grab()
+        self.report()
+        self.assertIsNotNone(self.feed(self.good_data()))
+        self.assertFalse(self.widget.Error.active)
+        return output
+
+    def test_removing_the_data_clears_the_output(self):
+        self.assertIsNotNone(self.feed(self.good_data()))
+        self.assertIsNone(self.feed(None))
+        self.assertFalse(self.widget.Error.active)
+        self.report()
+
+    def test_empty_data(self):
+        self.assert_sound(self.good_data()[:0])
+
+    def test_one_row(self):
+        self.assert_sound(self.good_data()[:1])
+
+    def test_all_missing_column(self):
+        X = self.good_data().X.copy()
+        X[:, 1] = np.nan
+        self.assertIsNotNone(self.assert_sound(with_values(self.good_data(), X)))
+
+    def test_all_values_missing(self):
+        self.assert_sound(with_values(self.good_data(), self.good_data().X * np.nan))
+
+    def test_infinity(self):
+        data = self.good_data().copy()
+        with data.unlocked():
+            data.X[2, 1] = np.inf
+        self.assert_sound(data)
+
+    def test_sparse_data(self):
+        data = with_values(self.good_data(), sp.csr_matrix(self.good_data().X))
+        self.assertIsNotNone(self.assert_sound(data))
+
+    def test_wrong_kinds_of_target(self):
+        iris = Table("iris")
+        for data in (Table("housing"), iris, iris.transform(Domain(iris.domain.attributes))):
+            self.assert_sound(data)
+        self.assert_sound(labelled_table())
+
+    def test_input_changed_or_removed_while_computing(self):
+        self.send_other_inputs()
+        self.send_signal(self.widget.Inputs.data, self.good_data())
+        self.assertIsNotNone(self.feed(self.good_data()[::2]))
+        self.send_signal(self.widget.Inputs.data, self.good_data())
+        self.assertIsNone(self.feed(None))
+
+    def test_cancel_and_run_again(self):
+        self.send_other_inputs()
+        self.send_signal(self.widget.Inputs.data, self.good_data())
+        self.widget.cancel_button.click()
+        self.assertIsNone(self.output(self.main_output))
+        self.assertTrue(self.widget.Information.cancelled.is_shown())
+        self.widget.cancel_button.click()
+        self.assertIsNotNone(self.output(self.main_output))
+
+    def test_deletion_while_computing(self):
+        self.send_other_inputs()
+        self.send_signal(self.widget.Inputs.data, self.good_data())
+        self.widget.onDeleteWidget()
+        self.process_events()
+        self.assertIsNone(self.widget.task)
+        self.assertIsNone(self.widget.outcome)
+
+    def test_names_stay_text(self):
+        self.feed(self.good_data())
+        report = self.report()
+        self.assertTrue(report)
+        self.assertNotIn(MARKUP, report)
+        for child in self.widget.findChildren(QWidget):
+            self.assertNotIn(MARKUP, child.toolTip())
+
+    def test_settings_are_plain_values(self):
+        self.feed(self.good_data())
+        settings = self.widget.settingsHandler.pack_data(self.widget)
+        self.assertEqual(ast.literal_eval(repr(settings)), settings)
+
+
+class DiscernWidgetTest(WidgetTest):
+    """Creates `self.widget` from `widget_class`."""
+
+    widget_class = None
+
+    def setUp(self):
+        super().setUp()
+        self.widget = self.create_widget(self.widget_class) if self.widget_class else None
+
+    def output(self, name, widget=None):
+        """The named output, once the widget has finished."""
+        widget = widget or self.widget
+        self.wait_until_finished(widget, timeout=60_000)
+        return self.get_output(getattr(widget.Outputs, name), widget=widget)
+
+    def report(self):
+        self.widget.report_html = ""
+        self.widget.send_report()
+        return self.widget.report_html
+
+    def reopened(self):
+        """A new widget with this one's saved settings."""
+        settings = self.widget.settingsHandler.pack_data(self.widget)
+        return self.create_widget(self.widget_class, stored_settings=settings)
