@@ -1,0 +1,136 @@
+"""From an ARFF file to a Table."""
+
+import lzma
+import zlib
+from collections.abc import Iterator
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from Orange.data import Domain, Table, Variable
+from Orange.data.io import FileFormat
+from scipy import sparse
+
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
+from orangecontrib.discern.algorithms.progress import Progress, silent
+from orangecontrib.discern.data.arff.attributes import Attribute, Nominal, Numeric, String
+from orangecontrib.discern.data.arff.header import Header, read_header
+from orangecontrib.discern.data.arff.rows import RowParser
+from orangecontrib.discern.data.arff.syntax import Line, at_line, blocks_of_lines, shown
+from orangecontrib.discern.data.arff.targets import target_columns
+from orangecontrib.discern.data.labels import Coding, coded, evident_coding, label_variable
+
+MAX_STORED_VALUES = 300_000_000
+
+
+class ArffReader(FileFormat):
+    """Lets the File widget and `Table(path)` read ARFF."""
+
+    EXTENSIONS = (".arff",)
+    DESCRIPTION = "ARFF (Weka, Mulan, MEKA)"
+    SUPPORT_COMPRESSED = True
+    SUPPORT_SPARSE_DATA = True
+
+    def read(self) -> Table:
+        return read_arff(self.filename)
+
+
+# Orange remembers its readers from the first file it reads, which may precede this import.
+FileFormat._ext_to_attr_if_attr2.cache_clear()
+
+
+def read_arff(path: str | PathLike[str], progress: Progress = silent) -> Table:
+    """Read an ARFF file, plain or compressed. Labels become targets and strings become metas."""
+    path = Path(path)
+    size = max(1, path.stat().st_size)
+    with FileFormat.open(str(path), "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+
+        def blocks() -> Iterator[list[Line]]:
+            done = 0
+            for lines in blocks_of_lines(file):
+                yield lines
+                done += sum(len(text) for _, text in lines)
+                progress(min(1.0, done / size))
+
+        try:
+            remaining = blocks()
+            header, rows = read_header(remaining)
+            table = _table(header, target_columns(path, header), chain([rows], remaining))
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            raise ValueError(f"{path.name} is damaged or cannot be read: {error}.") from error
+    table.name = path.name.partition(".arff")[0]
+    return table
+
+
+def _table(header: Header, targets: list[int], blocks: Iterator[list[Line]]) -> Table:
+    attributes = header.attributes
+    strings = {i: a for i, a in enumerate(attributes) if isinstance(a, String)}
+    if wrong := [strings[i].name for i in targets if i in strings]:
+        raise ValueError(f"{shown(wrong[0])} is marked as a label, but is a string attribute.")
+    features = sorted(set(range(len(attributes))) - set(targets) - set(strings))
+    X, Y, indices, weights = _matrices(attributes, features, targets, list(strings), blocks)
+
+    metas = np.empty(indices.shape, dtype=object)
+    for k, string in enumerate(strings.values()):
+        metas[:, k] = np.array(string.texts, dtype=object)[np.nan_to_num(indices[:, k]).astype(int)]
+    is_sparse = sparse.issparse(X)
+    domain = Domain(
+        [attributes[i].variable(is_sparse) for i in features],
+        [_target(attributes[i], Y[:, k]) for k, i in enumerate(targets)],
+        [string.variable(False) for string in strings.values()],
+    )
+    return Table.from_numpy(domain, X, Y, metas, None if (weights == 1).all() else weights)
+
+
+def _matrices(
+    attributes: list[Attribute],
+    features: list[int],
+    targets: list[int],
+    strings: list[int],
+    blocks: Iterator[list[Line]],
+) -> tuple[Matrix, Array, Array, Array]:
+    """Return the three groups of columns and the weights. The first row sets X's sparsity."""
+    parser = RowParser(attributes)
+    parts: list[Matrix] = []
+    weights = [np.empty(0)]
+    is_sparse, stored = False, 0
+    for lines in filter(None, blocks):
+        is_sparse = is_sparse if parts else lines[0][1][0] == "{"
+        block, block_weights = parser.parse(lines)
+        dense_width = len(targets) + len(strings) if is_sparse else len(attributes)
+        stored += len(lines) * (dense_width + 1) + (block.size if is_sparse else 0)
+        if stored > MAX_STORED_VALUES:
+            with at_line(lines[-1][0]):
+                raise ValueError(f"a file may hold at most {MAX_STORED_VALUES:,} values.")
+        parts.append(sparse.csr_matrix(block) if is_sparse else dense(block))
+        weights.append(block_weights)
+
+    if is_sparse:
+        values = sparse.vstack(parts, format="csr")
+        values.eliminate_zeros()
+        values.sort_indices()
+        X, Y, indices = values[:, features], dense(values[:, targets]), dense(values[:, strings])
+    else:
+        values = np.concatenate([np.empty((0, len(attributes))), *parts])
+        parts.clear()
+        X, Y, indices = (values.take(columns, axis=1) for columns in (features, targets, strings))
+    return X, Y, indices, np.concatenate(weights)
+
+
+def _target(attribute: Attribute, column: Array) -> Variable:
+    """Describe a target. One that is evidently a label is recoded to 0/1 in place."""
+    if isinstance(attribute, Numeric):
+        known = set(np.unique(column[~np.isnan(column)]))
+        if known and (known <= {0, 1} or known <= {-1, 1}):
+            column[column < 0] = 0
+            return label_variable(attribute.name)
+    elif isinstance(attribute, Nominal):
+        values = tuple(attribute.indices)
+        if values == ("0", "1"):
+            return label_variable(attribute.name)
+        if coding := evident_coding(values):
+            indices = np.nan_to_num(column, nan=-1).astype(np.intp)
+            column[:] = coded(values, indices, Coding(coding.present, blank_is_absent=False))
+            return label_variable(attribute.name)
+    return attribute.variable(False)
