@@ -57,7 +57,7 @@ def factorised(table: Table, variable: Variable) -> tuple[tuple[str, ...], Array
     if variable.is_discrete:
         return variable.values, np.nan_to_num(column, nan=-1).astype(np.intp)
     if variable.is_string:
-        indices, texts = pd.factorize(np.where(column == "", None, column), sort=True)
+        indices, texts = pd.factorize(np.where(column == "", np.nan, column), sort=True)
         return tuple(map(str, texts)), indices
     indices, numbers = pd.factorize(column, sort=True)
     return tuple(f"{number:.15g}" for number in numbers), indices

@@ -1,7 +1,10 @@
 """The Discern category of Orange Canvas."""
 
+from orangecontrib.discern.widgets.help import HelpLocations
+
 NAME = "Discern"
 DESCRIPTION = "Classifiers that can be explained, for multi-label data and spectra."
 ICON = "icons/Category.svg"
 BACKGROUND = "#BFE3DC"
 PRIORITY = 100
+WIDGET_HELP_PATH = HelpLocations()

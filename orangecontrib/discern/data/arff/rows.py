@@ -5,7 +5,7 @@ whole dialect and can say what is wrong.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from math import inf
 from operator import call
@@ -29,7 +29,7 @@ class RowParser:
         self.attributes = attributes
         self.columns = {str(column): column for column in range(len(attributes))}
         self.parsers = [attribute.bulk_parser() for attribute in attributes]
-        self.converters = {
+        self.converters: dict[int | str, Callable[[str], float]] = {
             column: parser for column, parser in enumerate(self.parsers) if parser is not float
         }
 
@@ -41,7 +41,9 @@ class RowParser:
         with suppress(ValueError, KeyError):
             in_bulk = self._sparse_block if texts[0][0] == "{" else self._dense_block
             return in_bulk(texts), np.ones(len(lines))
-        columns, values, lengths, weights = [], [], [], []
+        columns: list[int] = []
+        values: list[float] = []
+        lengths, weights = [], []
         for number, text in lines:
             with at_line(number):
                 tokens, weight = _without_weight(tokenised(text))

@@ -1,0 +1,1 @@
+"""The manual. It is installed with the package, for the widgets' help."""

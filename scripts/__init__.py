@@ -1,0 +1,1 @@
+"""Tools for running, illustrating and packaging the add-on."""

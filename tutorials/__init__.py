@@ -1,0 +1,1 @@
+"""The example workflows, with the simulated data they open."""
