@@ -1,9 +1,17 @@
 """Classifiers that can be explained, for multi-label data and for wide data."""
 
+from orangecontrib.discern.algorithms.multilabel.measures import label_scores, multilabel_scores
 from orangecontrib.discern.data.arff import read_arff
 from orangecontrib.discern.data.catalogue import load_benchmark
+from orangecontrib.discern.modelling.multilabel.evaluation import cross_validate, evaluate_on_test
+from orangecontrib.discern.modelling.multilabel.wrapper import MultiLabelWrapper
 
 __all__ = [
+    "MultiLabelWrapper",
+    "cross_validate",
+    "evaluate_on_test",
+    "label_scores",
     "load_benchmark",
+    "multilabel_scores",
     "read_arff",
 ]

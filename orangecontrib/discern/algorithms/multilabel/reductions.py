@@ -46,10 +46,10 @@ class Problem:
 class Relevance:
     """One independent classifier per label."""
 
-    members: list[Probabilistic]
+    classifiers: list[Probabilistic]
 
     def predict_proba(self, X: Matrix) -> Array:
-        return np.column_stack([member.predict_proba(X)[:, 1] for member in self.members])
+        return np.column_stack([each.predict_proba(X)[:, 1] for each in self.classifiers])
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,10 @@ class Chains:
     """The mean of classifier chains, in which each label also sees the labels before it."""
 
     members: list[ClassifierChain]
+
+    @property
+    def classifiers(self) -> list[Probabilistic]:
+        return [link.classifier_ for chain in self.members for link in chain.estimators_]
 
     def predict_proba(self, X: Matrix) -> Array:
         return sum(member.predict_proba(X) for member in self.members) / len(self.members)
@@ -68,6 +72,13 @@ class Powerset:
 
     classifier: Probabilistic
     sets: sparse.csr_array
+
+    @property
+    def classifiers(self) -> list[Probabilistic]:
+        return [self.classifier]
+
+    def predict_proba(self, X: Matrix) -> Array:
+        return self.predict(X)[1]
 
     def predict(self, X: Matrix) -> tuple[Array, Array]:
         """Return each row's most probable set, and each label's probability over all sets."""

@@ -1,0 +1,156 @@
+"""Cross-validation, and testing on separate data, for multi-label learners."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from Orange.base import Learner
+from Orange.data import Table, Variable
+
+from orangecontrib.discern.algorithms.arrays import Array
+from orangecontrib.discern.algorithms.multilabel.folds import grouped_folds, stratified_folds
+from orangecontrib.discern.algorithms.multilabel.measures import set_measures
+from orangecontrib.discern.algorithms.multilabel.ranking import ranking_measures
+from orangecontrib.discern.algorithms.multilabel.truth import Truth
+from orangecontrib.discern.algorithms.parallel import parallel_map
+from orangecontrib.discern.algorithms.progress import Progress, portion, silent
+from orangecontrib.discern.algorithms.sharing import shared, shared_work
+from orangecontrib.discern.data.garbled import refuse_garbled
+from orangecontrib.discern.data.labels import factorised, label_matrix, labels_by_name
+from orangecontrib.discern.modelling.multilabel.base import MultiLabelLearner
+from orangecontrib.discern.modelling.multilabel.results import Evaluation, LearnerResult, Trial
+from orangecontrib.discern.modelling.tables import with_features
+
+
+def cross_validate(
+    data: Table,
+    learners: Sequence[Learner],
+    folds: int = 10,
+    seed: int = 0,
+    groups: str | Variable | Array | None = None,
+    progress: Progress = silent,
+) -> Evaluation:
+    """Fit every learner, with its preprocessing and thresholds, inside each fold, and score it.
+
+    Folds are iteratively stratified, unless `groups` gives a column, or one value per row. Then
+    each group stays in one fold, and the column is not used as a feature. A learner that fails
+    has its reason in the result's `errors`. Folds run as `joblib.parallel_config` says.
+    """
+    refuse_garbled(data)
+    labels, truth = label_matrix(data)
+    if groups is None:
+        fold, usable, kind = stratified_folds(truth, folds, seed), data, "stratified"
+    else:
+        codes, usable = _groups_and_rest(data, groups)
+        fold, kind = grouped_folds(codes, folds, seed), "grouped"
+    _require_known(truth, "data")
+    tested = [np.flatnonzero(fold == number) for number in range(folds)]
+    learners = _listed(learners)
+    work = partial(_run_fold, usable, learners, labels, truth)
+    by_fold = parallel_map(work, tested, progress) if learners else []
+    description = f"{folds}-fold {kind} cross-validation"
+    return Evaluation(description, data, labels, truth, tested, _results(learners, by_fold))
+
+
+def evaluate_on_test(
+    train: Table, test: Table, learners: Sequence[Learner], progress: Progress = silent
+) -> Evaluation:
+    """Fit every learner to `train` and score it on `test`, whose labels are found by name."""
+    refuse_garbled(train)
+    labels = label_matrix(train)[0]
+    truth = labels_by_name(test, labels)
+    _require_known(truth, "test data")
+    learners = _listed(learners)
+    results = _results(learners, [_trials(train, test, learners, labels, truth, progress)])
+    return Evaluation("test data", test, labels, truth, [np.arange(len(test))], results)
+
+
+def _listed(learners: Sequence[Learner] | Learner) -> list[Learner]:
+    return [learners] if isinstance(learners, Learner) else list(learners)
+
+
+def _require_known(truth: Array, what: str) -> None:
+    if np.isnan(truth).all():
+        raise ValueError(
+            f"The {what} has no known labels to score against. Labels are matched by name. "
+            "To label new rows, use Multi-label Predictions."
+        )
+
+
+def _groups_and_rest(data: Table, groups: str | Variable | Array) -> tuple[Array, Table]:
+    """Return each row's group, and the data without the group column among its features."""
+    if not isinstance(groups, str | Variable):
+        if np.shape(groups) != (len(data),):
+            raise ValueError(f"Give a column's name, or a group for each of the {len(data)} rows.")
+        return np.asarray(groups), data
+    domain, name = data.domain, str(groups)
+    if name not in domain:
+        raise ValueError(f"The data has no column '{name}' to group the rows by.")
+    if domain[name] in domain.class_vars:
+        raise ValueError(f"'{name}' is a label. Group the rows by a feature or a meta column.")
+    others = {variable.name for variable in domain.attributes} - {name}
+    return factorised(data, domain[name])[1], with_features(data, others)
+
+
+def _run_fold(
+    data: Table,
+    learners: list[Learner],
+    labels: tuple[str, ...],
+    truth: Array,
+    tested: Array,
+    progress: Progress,
+) -> list[Trial | str]:
+    train = data[np.delete(np.arange(len(data)), tested)]
+    return _trials(train, data[tested], learners, labels, truth[tested], progress)
+
+
+def _trials(
+    train: Table,
+    test: Table,
+    learners: list[Learner],
+    labels: tuple[str, ...],
+    truth: Array,
+    progress: Progress,
+) -> list[Trial | str]:
+    """Return each learner's trial, or why it failed."""
+    indexed = Truth(truth)
+    trials: list[Trial | str] = []
+    with shared_work():
+        for i, learner in enumerate(learners):
+            step = portion(progress, i / len(learners), (i + 1) / len(learners))
+            step(0)
+            try:
+                trials.append(_trial(learner, train, test, labels, indexed, step))
+            except Exception as error:
+                trials.append(str(error) or type(error).__name__)
+    return trials
+
+
+def _trial(
+    learner: Learner,
+    train: Table,
+    test: Table,
+    labels: tuple[str, ...],
+    truth: Truth,
+    progress: Progress,
+) -> Trial:
+    if not isinstance(learner, MultiLabelLearner):
+        raise ValueError("It predicts a single target. Pass it through Multi-label Wrapper.")
+    model = learner(train, progress)
+    if model.labels != labels:
+        raise ValueError("Its preprocessing changes the labels, so it cannot be compared.")
+    prediction = model.prediction(test)
+    # Learners that differ only in their thresholds give the very same scores.
+    ranking = shared(
+        "ranking", (prediction.scores, truth), partial(ranking_measures, truth, prediction.scores)
+    )
+    return Trial(prediction, set_measures(truth, prediction.labels) | ranking)
+
+
+def _results(learners: list[Learner], by_fold: list[list[Trial | str]]) -> list[LearnerResult]:
+    results = []
+    for learner, outcomes in zip(learners, zip(*by_fold, strict=True), strict=True):
+        error = next((outcome for outcome in outcomes if isinstance(outcome, str)), None)
+        trials = [] if error else list(outcomes)
+        results.append(LearnerResult(getattr(learner, "name", str(learner)), trials, error))
+    return results

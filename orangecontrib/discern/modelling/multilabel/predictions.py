@@ -1,0 +1,144 @@
+"""A model's answers for a table: label sets, mistakes, and the reasons for one of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from Orange.data import ContinuousVariable, Domain, StringVariable, Table, Variable
+from Orange.data.util import get_unique_names
+
+from orangecontrib.discern.algorithms.arrays import Array, chunks, dense
+from orangecontrib.discern.data.labels import label_variable, labels_by_name
+from orangecontrib.discern.modelling.multilabel.base import MultiLabelModel, Prediction
+from orangecontrib.discern.modelling.tables import column_table
+
+MOST_DENSE_CELLS = 50_000_000
+"""Spreadsheets cannot hold sparse features, so they are made dense, or past this size left out."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why one row has or lacks one label. Arrays are by feature, the most influential first."""
+
+    row: int
+    label: str
+    given: bool
+    score: float
+    threshold: float
+    features: list[str]
+    values: Array
+    contributions: Array
+
+    def verdict(self) -> str:
+        """Say in a sentence what was decided."""
+        decision = f"Row {self.row + 1} {'gets' if self.given else 'does not get'} '{self.label}'"
+        if not np.isfinite(self.threshold):
+            return f"{decision}, whatever its score."
+        over = self.score > self.threshold
+        comparison = (
+            f"its score, {self.score:.3f}, is {'over' if over else 'not over'} "
+            f"the threshold, {self.threshold:.3f}."
+        )
+        if over == self.given:
+            return f"{decision}: {comparison}"
+        return f"{decision} in its best label set, although {comparison}"
+
+    def table(self) -> Table:
+        """Return one row per feature."""
+        columns = {"Contribution": self.contributions, "Value": self.values}
+        return column_table("Contributions", {**columns, "Feature": self.features})
+
+
+class PredictedData:
+    """A model applied to data, which may have all, some or none of its labels."""
+
+    def __init__(self, model: MultiLabelModel, data: Table) -> None:
+        if not isinstance(model, MultiLabelModel):
+            raise ValueError("This is not a multi-label model. Use Orange's Predictions for it.")
+        if not len(data):
+            raise ValueError("The data has no rows.")
+        self.model, self.data = model, data
+        self.prediction = model.prediction(data)
+        self.truth = labels_by_name(data, model.labels)
+        self.mistakes = self.truth == ~self.prediction.labels
+        self.summary = summary_columns(model.labels, self.prediction.labels, self.truth)
+        self.table = prediction_table(data, model.labels, self.prediction, self.summary)
+        self._thresholds = model.rule.thresholds(self.prediction.scores)
+
+    def likeliest_label(self, row: int) -> int:
+        """Return the label that a row is most likely to have."""
+        return int(self.prediction.probabilities[row].argmax())
+
+    def explain(self, row: int, label: int) -> Explanation:
+        """Return how far each feature moves one score from where its training mean would."""
+        example = self.data[row : row + 1]
+        contributions = self.model.contributions(example)[:, label]
+        order = np.argsort(-np.abs(contributions), kind="stable")
+        names = self.model.features.names
+        return Explanation(
+            row,
+            self.model.labels[label],
+            bool(self.prediction.labels[row, label]),
+            float(self.prediction.scores[row, label]),
+            float(self._thresholds[row, label]),
+            [names[i] for i in order],
+            dense(self.model.coded(example))[0, order],
+            contributions[order],
+        )
+
+
+def summary_columns(labels: Sequence[str], given: Array, truth: Array) -> dict[str, Array]:
+    """Return each row's label set as text and, if any truth is known, its mistakes."""
+    columns = {"Predicted labels": _listed(labels, given)}
+    unknown = np.isnan(truth).all(axis=1)
+    if not unknown.all():
+        columns["Missed labels"] = _listed(labels, (truth == 1) & ~given)
+        columns["Wrong labels"] = _listed(labels, (truth == 0) & given)
+        columns["Mistakes"] = np.where(unknown, np.nan, (truth == ~given).sum(axis=1))
+    return columns
+
+
+def prediction_table(
+    data: Table, labels: Sequence[str], prediction: Prediction, columns: Mapping[str, Array]
+) -> Table:
+    """Return `data` with more metas: `columns`, then each label's prediction and probability."""
+    domain = data.domain
+    makers = [StringVariable if c.dtype == object else ContinuousVariable for c in columns.values()]
+    makers += [label_variable] * len(labels) + [_probability_variable] * len(labels)
+    names = [*columns, *(f"{name} (predicted)" for name in labels), *(f"P({n})" for n in labels)]
+    taken = [variable.name for variable in (*domain.variables, *domain.metas)]
+    unique = get_unique_names(taken, names)
+    added = [make(name) for make, name in zip(makers, unique, strict=True)]
+
+    blocks = [dense(data.metas), *(column[:, None] for column in columns.values())]
+    metas = np.empty((len(data), len(domain.metas) + len(added)), dtype=object)
+    zero_one = np.array([0.0, 1.0], dtype=object)
+    for rows in chunks(*metas.shape, cells=200_000):  # making Python objects blocks other threads
+        given = zero_one[prediction.labels[rows].astype(np.intp)]
+        metas[rows] = np.hstack([*(b[rows] for b in blocks), given, prediction.probabilities[rows]])
+
+    fits = not data.is_sparse() or len(data) * len(domain.attributes) <= MOST_DENSE_CELLS
+    table = Table.from_numpy(
+        Domain(domain.attributes if fits else [], domain.class_vars, [*domain.metas, *added]),
+        dense(data.X) if fits else np.empty((len(data), 0)),
+        dense(data.Y),
+        metas,
+        data.W,
+        ids=data.ids,
+    )
+    table.name = data.name
+    return table
+
+
+def _probability_variable(name: str) -> Variable:
+    variable = ContinuousVariable(name)
+    variable.number_of_decimals = 4
+    return variable
+
+
+def _listed(labels: Sequence[str], mask: Array) -> Array:
+    rows, columns = np.nonzero(mask)
+    names = np.array(labels, dtype=object)[columns].tolist()
+    ends = np.searchsorted(rows, np.arange(len(mask) + 1)).tolist()
+    return np.array(["; ".join(names[a:b]) for a, b in pairwise(ends)], dtype=object)

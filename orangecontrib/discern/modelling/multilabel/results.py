@@ -1,0 +1,250 @@
+"""The result of an evaluation, as figures, as text and as Orange's tables."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from Orange.data import Domain, Table
+from Orange.data.util import get_unique_names_duplicates
+from Orange.evaluation import Results
+
+from orangecontrib.discern.algorithms.arrays import Array, dense
+from orangecontrib.discern.algorithms.multilabel.calibration import Calibration
+from orangecontrib.discern.algorithms.multilabel.measures import set_measures
+from orangecontrib.discern.algorithms.multilabel.truth import Measures, Truth
+from orangecontrib.discern.data.labels import label_variable
+from orangecontrib.discern.modelling.multilabel.base import Prediction
+from orangecontrib.discern.modelling.multilabel.predictions import prediction_table, summary_columns
+from orangecontrib.discern.modelling.tables import column_table, with_features
+
+
+class Measure(NamedTuple):
+    title: str
+    meaning: str
+    higher_is_better: bool = True
+
+
+MEASURES = {
+    "combined": Measure("Combined", "The mean of 1 − Hamming loss, F and accuracy"),
+    "hamming_loss": Measure("Hamming loss", "The share of label decisions that are wrong", False),
+    "f_score": Measure("F", "The harmonic mean of the rows' mean precision and mean recall"),
+    "accuracy": Measure("Accuracy", "A row's labels both true and given, out of true or given"),
+    "example_f1": Measure("Example F1", "The mean of the rows' F1"),
+    "subset_accuracy": Measure("Subset accuracy", "The share of rows with no mistake"),
+    "micro_f1": Measure("Micro F1", "F1 over all label decisions together"),
+    "macro_f1": Measure("Macro F1", "The mean of the labels' F1"),
+    "ranking_loss": Measure("Ranking loss", "How often a false label outranks a true one", False),
+    "average_precision": Measure(
+        "Average precision", "The share of true labels among those ranked at or above a true one"
+    ),
+    "coverage": Measure("Coverage", "How many top labels it takes to cover all true ones", False),
+    "one_error": Measure("One-error", "The share of rows whose top label is false", False),
+    "macro_auc": Measure("Macro AUC", "The mean of the labels' areas under the ROC curve"),
+}
+
+LABEL_MEASURES = {
+    "positives": Measure("Positives", "Rows that have the label"),
+    "predicted": Measure("Predicted", "Rows that were given the label"),
+    "precision": Measure("Precision", "Of the rows given the label, the share that have it"),
+    "recall": Measure("Recall", "Of the rows that have the label, the share given it"),
+    "f1": Measure("F1", "The harmonic mean of precision and recall"),
+    "error": Measure("Error", "The share of rows with this label decided wrongly", False),
+    "auc": Measure("AUC", "The area under the ROC curve"),
+}
+
+
+class Trial(NamedTuple):
+    """One learner on one fold."""
+
+    prediction: Prediction
+    measures: Measures
+
+
+class LearnerResult(NamedTuple):
+    """One learner's trials, one per fold; none if it failed."""
+
+    name: str
+    trials: list[Trial]
+    error: str | None
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Evaluation:
+    """Several learners scored on the same rows. Print it for a table.
+
+    Attributes
+    ----------
+    data, truth : the rows tested and their (rows, labels) true labels
+    folds : the rows tested in each fold
+    results : one per learner, in the order given
+    """
+
+    description: str
+    data: Table
+    labels: tuple[str, ...]
+    truth: Array
+    folds: list[Array]
+    results: list[LearnerResult]
+
+    @property
+    def names(self) -> list[str]:
+        """The learners' names, numbered where they repeat."""
+        return get_unique_names_duplicates([result.name for result in self.results])
+
+    @property
+    def errors(self) -> dict[str, str]:
+        """Why each failed learner failed, by name."""
+        return {n: r.error for n, r in zip(self.names, self.results, strict=True) if r.error}
+
+    @cached_property
+    def fold_scores(self) -> dict[str, Array]:
+        """Each measure as (learners, folds); NaN for a learner that failed."""
+        scores = {key: np.full((len(self.results), len(self.folds)), np.nan) for key in MEASURES}
+        for i, result in enumerate(self.results):
+            for fold, trial in enumerate(result.trials):
+                for key, values in scores.items():
+                    values[i, fold] = trial.measures.overall[key]
+        return scores
+
+    @cached_property
+    def scores(self) -> dict[str, Array]:
+        """Each measure's mean over the folds, one value per learner."""
+        return {key: _over_folds(v.T).mean().to_numpy() for key, v in self.fold_scores.items()}
+
+    @cached_property
+    def spreads(self) -> dict[str, Array]:
+        """Each measure's standard deviation over the folds, one value per learner."""
+        return {key: _over_folds(v.T).std().to_numpy() for key, v in self.fold_scores.items()}
+
+    def best(self, measure: str) -> Array:
+        """Tell for each learner whether none has a better score."""
+        scores = self.scores[measure] * (1 if MEASURES[measure].higher_is_better else -1)
+        return scores == np.fmax.reduce(scores, initial=-np.inf)
+
+    def formatted(self, measure: str) -> list[str]:
+        """Return each learner's score as text, with its spread if it has one."""
+        return [
+            "?" if np.isnan(mean) else f"{mean:.3f}" + ("" if np.isnan(sd) else f" ± {sd:.3f}")
+            for mean, sd in zip(self.scores[measure], self.spreads[measure], strict=True)
+        ]
+
+    def label_scores(self, learner: int = 0) -> dict[str, Array]:
+        """Return a learner's measures per label, over all rows; AUC is the mean over folds."""
+        trials = self._trials(learner)
+        given = self._joined([trial.prediction.labels for trial in trials])
+        auc = _over_folds([trial.measures.per_label["auc"] for trial in trials]).mean()
+        return set_measures(self._indexed_truth, given).per_label | {"auc": auc.to_numpy()}
+
+    def table(self) -> Table:
+        """Return one row per learner."""
+        columns = {measure.title: self.scores[key] for key, measure in MEASURES.items()}
+        if len(self.folds) > 1:
+            columns |= {f"{m.title} (sd)": self.spreads[key] for key, m in MEASURES.items()}
+        texts = {"Learner": self.names}
+        if self.errors:
+            texts["Failure"] = [result.error or "" for result in self.results]
+        return column_table("Scores", columns | texts)
+
+    def label_table(self) -> Table:
+        """Return one row per label of each learner that did not fail."""
+        scores = [self.label_scores(learner) for learner in self.succeeded]
+        columns = {
+            measure.title: np.ravel([by_label[key] for by_label in scores])
+            for key, measure in LABEL_MEASURES.items()
+        }
+        names = self.names
+        texts = {
+            "Learner": [names[i] for i in self.succeeded for _ in self.labels],
+            "Label": list(self.labels) * len(scores),
+        }
+        return column_table("Per-label scores", columns | texts)
+
+    def predictions(self, learner: int = 0) -> Table:
+        """Return the data with one learner's held-out predictions."""
+        parts = [trial.prediction for trial in self._trials(learner)]
+        given = self._joined([part.labels for part in parts])
+        joined = Prediction(given, self._joined([part.probabilities for part in parts]))
+        columns = summary_columns(self.labels, given, self.truth)
+        if len(self.folds) > 1:
+            numbers = [np.full(len(rows), k + 1.0) for k, rows in enumerate(self.folds)]
+            columns["Fold"] = self._joined(numbers)
+        return prediction_table(self.data, self.labels, joined, columns)
+
+    def label_results(self, label: str) -> Results:
+        """Return one label's results for Orange's Confusion Matrix, ROC Analysis and the like."""
+        if label not in self.labels:
+            raise ValueError(f"There is no label '{label}'.")
+        k = self.labels.index(label)
+        known = ~np.isnan(self.truth[:, k])
+        given, chance = np.empty((2, len(self.succeeded), len(known)))
+        for i, learner in enumerate(self.succeeded):
+            for rows, trial in zip(self.folds, self._trials(learner), strict=True):
+                given[i, rows] = trial.prediction.labels[:, k]
+                chance[i, rows] = _label_probability(trial.prediction, k)
+        tested = [rows[known[rows]] for rows in self.folds]
+        order = np.concatenate(tested)
+        ends = np.cumsum([0, *map(len, tested)]).tolist()
+        results = Results(
+            _with_target(self.data, label, self.truth[:, k]),
+            row_indices=order,
+            folds=[slice(start, end) for start, end in pairwise(ends) if end > start],
+            actual=self.truth[order, k],
+            predicted=given[:, order],
+            probabilities=np.stack([1 - chance[:, order], chance[:, order]], axis=-1),
+        )
+        results.learner_names = [self.names[i] for i in self.succeeded]
+        return results
+
+    @property
+    def succeeded(self) -> list[int]:
+        """The positions of the learners that did not fail."""
+        return [i for i, result in enumerate(self.results) if not result.error]
+
+    def __repr__(self) -> str:
+        heading = (
+            f"{self.description.capitalize()}: {len(self.data)} rows, {len(self.labels)} labels"
+        )
+        if len(self.folds) > 1:
+            heading += "; mean ± standard deviation over the folds"
+        rows = {measure.title: self.formatted(key) for key, measure in MEASURES.items()}
+        table = pd.DataFrame(rows, index=self.names).T.to_string(line_width=100)
+        failures = [f"{name} failed: {error}" for name, error in self.errors.items()]
+        return "\n".join([heading, table, *failures])
+
+    @cached_property
+    def _indexed_truth(self) -> Truth:
+        return Truth(self.truth)
+
+    def _trials(self, learner: int) -> list[Trial]:
+        result = self.results[learner]
+        if result.error:
+            raise ValueError(f"{result.name} failed: {result.error}")
+        return result.trials
+
+    def _joined(self, parts: list[Array]) -> Array:
+        """Put the folds' rows back in the data's order."""
+        return np.concatenate(parts)[np.argsort(np.concatenate(self.folds))]
+
+
+def _over_folds(values: Array | list[Array]) -> pd.DataFrame:
+    """pandas skips the folds in which a measure is undefined, and does so quietly."""
+    return pd.DataFrame(np.array(values))
+
+
+def _label_probability(prediction: Prediction, k: int) -> Array:
+    """Calibrate one column, and spare the time and memory of all the others."""
+    curve = prediction.calibration
+    curve = curve and Calibration(curve.slopes[k], curve.intercepts[k])
+    return Prediction(prediction.labels[:, k], prediction.scores[:, k], curve).probabilities
+
+
+def _with_target(data: Table, label: str, values: Array) -> Table:
+    """Test data may hold the label as a feature or a meta; make it the only target."""
+    data = with_features(data, {variable.name for variable in data.domain.attributes} - {label})
+    kept = [i for i, variable in enumerate(data.domain.metas) if variable.name != label]
+    metas = [data.domain.metas[i] for i in kept]
+    domain = Domain(data.domain.attributes, label_variable(label), metas)
+    return Table.from_numpy(domain, data.X, values, dense(data.metas)[:, kept], ids=data.ids)

@@ -1,0 +1,42 @@
+"""Tables of results, and of chosen features."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from Orange.data import ContinuousVariable, Domain, StringVariable, Table
+
+from orangecontrib.discern.algorithms.arrays import Array
+
+
+def column_table(name: str, columns: Mapping[str, Sequence[Any] | Array]) -> Table:
+    """Return a table in which numeric arrays are features, and all other columns text metas."""
+    numbers = {
+        k: v for k, v in columns.items() if isinstance(v, np.ndarray) and v.dtype.kind in "biuf"
+    }
+    texts = {k: v for k, v in columns.items() if k not in numbers}
+    rows = len(next(iter(columns.values())))
+    table = Table.from_numpy(
+        Domain(list(map(ContinuousVariable, numbers)), None, list(map(StringVariable, texts))),
+        np.array(list(numbers.values()), dtype=float).reshape(len(numbers), rows).T.copy(),
+        metas=np.array(list(texts.values()), dtype=object).reshape(len(texts), rows).T.copy(),
+    )
+    table.name = name
+    return table
+
+
+def with_features(data: Table, names: Collection[str]) -> Table:
+    """Return `data` with only the named features, and all its targets and metas.
+
+    Unlike `Table.transform`, this keeps sparse data sparse.
+    """
+    domain = data.domain
+    kept = [i for i, variable in enumerate(domain.attributes) if variable.name in names]
+    if len(kept) == len(domain.attributes):
+        return data
+    reduced = Domain([domain.attributes[i] for i in kept], domain.class_vars, domain.metas)
+    table = Table.from_numpy(
+        reduced, data.X[:, kept], data.Y, data.metas, data.W, dict(data.attributes), data.ids
+    )
+    table.name = data.name
+    return table
