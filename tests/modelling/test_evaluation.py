@@ -1,0 +1,138 @@
+
+import numpy as np
+import pytest
+from Orange.classification import MajorityLearner
+from Orange.data import ContinuousVariable, Domain, StringVariable, Table
+from Orange.evaluation import AUC, CA
+from scipy import sparse
+
+from orangecontrib.discern import (
+    MultiLabelWrapper,
+    cross_validate,
+    evaluate_on_test,
+    multilabel_scores,
+)
+from orangecontrib.discern.modelling.multilabel.base import MultiLabelLearner
+from tests.widgets.base import labelled_table
+
+DATA = labelled_table(60)
+FOREST = MultiLabelWrapper(trees=3)
+
+
+class Spy(MultiLabelWrapper):
+    def __init__(self):
+        super().__init__(trees=1)
+        self.seen = []
+
+    def fit_model(self, training, progress):
+        self.seen.append(training.data)
+        return super().fit_model(training, progress)
+
+
+class Broken(MultiLabelLearner):
+    def fit_model(self, training, progress):
+        raise RuntimeError("no luck")
+
+
+def test_equals_a_loop_over_the_folds():
+    result = cross_validate(DATA, [FOREST], folds=3)
+    assert sorted(np.concatenate(result.folds)) == list(range(len(DATA)))
+    by_fold, given = [], np.empty_like(DATA.Y)
+    for rows in result.folds:
+        model, test = FOREST(DATA[np.setdiff1d(range(len(DATA)), rows)]), DATA[rows]
+        given[rows] = model(test)
+        by_fold.append(multilabel_scores(test.Y, model(test), model.decision_function(test)))
+    assert set(result.scores) == set(by_fold[0])
+    for name in result.scores:
+        values = [scores[name] for scores in by_fold]
+        assert result.scores[name] == pytest.approx([np.mean(values)])
+        assert result.spreads[name] == pytest.approx([np.std(values, ddof=1)])
+    assert f"{result.scores['combined'][0]:.3f} ± " in str(result)
+    assert result.table().get_column("Combined") == result.scores["combined"]
+    assert result.label_table().get_column("Error") == pytest.approx((given != DATA.Y).mean(axis=0))
+    predictions = result.predictions()
+    assert (predictions.get_column("y1 (predicted)") == given[:, 1]).all()
+    assert (predictions.get_column("Fold")[result.folds[2]] == 3).all()
+
+
+def test_preprocessing_sees_only_the_training_rows():
+    sizes = []
+    learner = MultiLabelWrapper(trees=1, preprocessors=[lambda d: sizes.append(len(d)) or d])
+    result = cross_validate(DATA, [learner], folds=3)
+    assert sizes == [len(DATA) - len(rows) for rows in result.folds]
+
+
+def test_a_failing_learner_marks_its_own_row():
+    result = cross_validate(DATA, [Broken(), FOREST, MajorityLearner(), FOREST], folds=2)
+    assert list(result.errors) == ["broken", "majority"]
+    assert "Multi-label Wrapper" in result.errors["majority"]
+    assert "broken failed: no luck" in str(result)
+    assert np.isnan(result.table().get_column("F")).tolist() == [True, False, True, False]
+    assert result.best("combined").tolist() == [False, True, False, True]
+    assert len(set(result.names)) == 4
+    assert len(result.label_table()) == 6
+    with pytest.raises(ValueError, match="no luck"):
+        result.predictions(0)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+def test_a_group_feature_stays_together_and_is_not_learnt_from(form):
+    domain = Domain([*DATA.domain.attributes, ContinuousVariable("farm")], DATA.domain.class_vars)
+    farm = np.arange(len(DATA)) % 7
+    data, spy = Table.from_numpy(domain, form(np.column_stack([DATA.X, farm])), DATA.Y), Spy()
+    result = cross_validate(data, [spy], folds=3, groups="farm")
+    assert sum(len(set(farm[rows])) for rows in result.folds) == 7
+    assert [table.domain for table in spy.seen] == [DATA.domain] * 3
+    assert spy.seen[0].is_sparse() == data.is_sparse()
+    assert "farm" in result.predictions().domain
+
+
+def test_groups_from_a_text_column_or_an_array():
+    names = np.array(list("abcdef") * 10, dtype=object)
+    data = DATA.add_column(StringVariable("author"), names)
+    by_column = cross_validate(data, [FOREST], 3, groups=data.domain["author"])
+    assert str(by_column) == str(cross_validate(DATA, [FOREST], 3, groups=names))
+
+
+def test_test_labels_are_found_by_name():
+    train, test = DATA[:40], DATA[40:]
+    first, _, last = DATA.domain.class_vars
+    moved = test.transform(Domain([*DATA.domain.attributes, last], None, [first]))
+    result = evaluate_on_test(train, moved, [FOREST])
+    expected = multilabel_scores(test.Y[:, ::2], FOREST(train)(test)[:, ::2])
+    assert {name: result.scores[name][0] for name in expected} == pytest.approx(expected)
+    assert "±" not in str(result)
+    for label in (first, last):
+        assert result.label_results(label.name).domain.class_var.name == label.name
+
+
+def test_one_labels_results_suit_oranges_scoring():
+    Y = DATA.Y.copy()
+    Y[:7, 1] = np.nan
+    data = Table.from_numpy(DATA.domain, DATA.X, Y)
+    result = cross_validate(data, [Broken(), FOREST], folds=3)
+    results, scores = result.label_results("y1"), result.label_scores(1)
+    assert results.learner_names == [FOREST.name]
+    assert (results.data.Y[results.row_indices] == results.actual).all()
+    assert len(results.actual) == 53
+    assert CA(results) == pytest.approx([1 - scores["error"][1]])
+    assert AUC(results) == pytest.approx([scores["auc"][1]])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"groups": "nothing"}, "no column 'nothing'"),
+        ({"groups": "y1"}, "is a label"),
+        ({"groups": [1, 2]}, "each of the 60 rows"),
+        ({"folds": 61}, "at least 61 rows"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(ValueError, match=message):
+        cross_validate(DATA, [FOREST], **options)
+
+
+def test_unlabelled_test_data_is_refused():
+    with pytest.raises(ValueError, match="no known labels"):
+        evaluate_on_test(DATA, DATA.transform(Domain(DATA.domain.attributes)), [FOREST])

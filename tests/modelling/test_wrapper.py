@@ -1,0 +1,127 @@
+import pickle
+
+import numpy as np
+import pytest
+from Orange import classification, modelling
+from Orange.base import Model
+from Orange.data import Domain, Table
+from Orange.preprocess import Normalize
+from Orange.regression import LinearRegressionLearner
+from scipy import sparse
+
+from orangecontrib.discern import MultiLabelWrapper, multilabel_scores
+from orangecontrib.discern.modelling.multilabel.wrapper import METHODS
+from tests.widgets.base import labelled_table
+
+# Orange passes arguments that scikit-learn has deprecated.
+pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
+
+DATA = labelled_table(160)
+TRAIN, TEST = DATA[:100], DATA[100:]
+Logistic = classification.LogisticRegressionLearner
+BASES = {
+    "logistic": Logistic(),
+    "normalised": Logistic(preprocessors=[Normalize()]),
+    "tree": modelling.TreeLearner(),
+    "calibrated tree": classification.CalibratedLearner(classification.TreeLearner()),
+    "bayes": classification.NaiveBayesLearner(),
+    "knn": modelling.KNNLearner(),
+    "svm": modelling.SVMLearner(probability=True),
+    "linear svm": classification.LinearSVMLearner(),
+    "forest": modelling.RandomForestLearner(),
+}
+WRAPPERS = [MultiLabelWrapper(Logistic(), method, chains=2) for method in METHODS]
+WRAPPERS.append(MultiLabelWrapper(trees=10))
+each_method = pytest.mark.parametrize("wrapper", WRAPPERS, ids=str)
+
+
+def changed(X=TRAIN.X, Y=TRAIN.Y, W=None):
+    return Table.from_numpy(TRAIN.domain, X, Y, W=W)
+
+
+@pytest.mark.parametrize("name", ["logistic", "normalised", "tree", "bayes", "knn"])
+def test_relevance_equals_the_base_learner_label_by_label(name):
+    scores = MultiLabelWrapper(BASES[name])(TRAIN).decision_function(TEST)
+    for k, label in enumerate(TRAIN.domain.class_vars):
+        domain = Domain(TRAIN.domain.attributes, label)
+        alone = BASES[name](TRAIN.transform(domain))
+        assert scores[:, k] == pytest.approx(alone(TEST.transform(domain), Model.Probs)[:, 1])
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("name", BASES)
+def test_stock_classifiers_learn_repeatably_from_either_form(name, method):
+    wrapper = MultiLabelWrapper(BASES[name], method, chains=1)
+    scores = pickle.loads(pickle.dumps(wrapper(TRAIN))).decision_function(TEST)
+    assert multilabel_scores(TEST.Y, scores > 0.5, scores)["macro_auc"] > 0.65
+    assert "tree" in name or len(np.unique(scores)) > 2
+    from_sparse = wrapper(changed(X=sparse.csr_matrix(TRAIN.X)))
+    assert from_sparse.decision_function(TEST) == pytest.approx(scores, abs=0.01)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("name", [None, *BASES])
+def test_saved_model_holds_rows_only_if_it_says_so(name, method):
+    model = MultiLabelWrapper(BASES.get(name), method, chains=1, trees=3)(TRAIN)
+    saved = pickle.dumps(model)
+    stored = np.mean([value.tobytes() in saved for value in TRAIN.X.ravel()])
+    assert (
+        model.keeps_rows == ("keeps training rows" in model.summary()) == (name in ("knn", "svm"))
+    )
+    assert model.keeps_rows or stored < 0.1  # a tree's thresholds are training values
+
+
+@each_method
+def test_constant_and_partly_known_labels(wrapper):
+    Y = TRAIN.Y.copy()
+    Y[::2, 0], Y[:, 1], Y[:, 2] = np.nan, 1, np.nan
+    predicted = wrapper(changed(Y=Y))(TEST)
+    assert (predicted[:, 1:] == [1, 0]).all()
+    assert np.mean(predicted[:, 0] == TEST.Y[:, 0]) > 0.7
+
+
+@each_method
+def test_weights_count(wrapper):
+    plain = wrapper(TRAIN).decision_function(TEST)
+    weighted = wrapper(changed(W=np.where(TRAIN.Y[:, 0], 10.0, 1.0))).decision_function(TEST)
+    assert weighted[:, 0].mean() > plain[:, 0].mean() + 0.05
+
+
+@each_method
+def test_one_label_one_row_and_no_rows(wrapper):
+    model = wrapper(TRAIN.transform(Domain(TRAIN.domain.attributes, TRAIN.domain.class_vars[0])))
+    assert model(TEST).shape == (len(TEST), 1)
+    assert model.decision_function(TEST[3:4]) == pytest.approx(model.decision_function(TEST)[3:4])
+    assert model(TEST[:0]).shape == (0, 1)
+
+
+@each_method
+def test_progress_can_interrupt(wrapper):
+    def interrupt(_done):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        wrapper(TRAIN, interrupt)
+
+
+def test_powerset_gives_only_sets_seen_in_training():
+    one_each = np.eye(3)[TRAIN.X[:, :3].argmax(axis=1)]
+    model = MultiLabelWrapper(Logistic(C=0.01), "powerset")(changed(Y=one_each))
+    assert (model(TEST).sum(axis=1) == 1).all()
+    assert (model.decision_function(TEST).max(axis=1) < 0.5).any()
+
+
+def test_the_seed_decides_and_the_base_learner_is_untouched():
+    base = classification.RandomForestLearner()
+    one, other = (MultiLabelWrapper(base, seed=s)(TRAIN).decision_function(TEST) for s in (1, 2))
+    assert (one != other).any()
+    assert base.params["random_state"] is None
+
+
+def test_wrong_arguments():
+    with pytest.raises(ValueError, match="not a classifier"):
+        MultiLabelWrapper(LinearRegressionLearner())(TRAIN)
+    with pytest.raises(ValueError, match="already predicts several labels"):
+        MultiLabelWrapper(MultiLabelWrapper())(TRAIN)
+    with pytest.raises(ValueError, match="relevance, chains, powerset"):
+        MultiLabelWrapper(method="chain")
