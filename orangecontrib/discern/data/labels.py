@@ -22,7 +22,7 @@ class Coding:
     """How to read one column: the values that mean "present", and what a blank means."""
 
     present: tuple[str, ...]
-    blank_is_absent: bool
+    blank_is_absent: bool = False
 
 
 def label_variable(name: str) -> DiscreteVariable:
@@ -30,9 +30,18 @@ def label_variable(name: str) -> DiscreteVariable:
     return DiscreteVariable(name, ("0", "1"))
 
 
+def normalised(text: str) -> str | float:
+    """Return what all spellings of one value share: "Yes" is "yes", and "1,0" is 1."""
+    word = text.strip().casefold()
+    try:
+        return float(word.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return word
+
+
 def truth_of(text: str) -> bool | None:
     """Tell whether `text` spells "present" or "absent"; None if it spells neither."""
-    word = _normalised(text)
+    word = normalised(text)
     if isinstance(word, float):
         return _NUMBERS.get(word)
     return True if word in _PRESENT else False if word in _ABSENT else None
@@ -44,7 +53,7 @@ def evident_coding(values: Sequence[str]) -> Coding | None:
     A blank means "absent" in a column that has no other way to say so.
     """
     truths = {value: truth_of(value) for value in values if not _is_unknown(value)}
-    words = set(map(_normalised, truths))
+    words = set(map(normalised, truths))
     if None in truths.values() or any(clash <= words for clash in _CLASHES):
         return None
     present = tuple(value for value, truth in truths.items() if truth)
@@ -65,8 +74,8 @@ def factorised(table: Table, variable: Variable) -> tuple[tuple[str, ...], Array
 
 def coded(values: Sequence[str], indices: Array, coding: Coding) -> Array:
     """Return a factorised column as 0, 1 or NaN."""
-    present = set(coding.present)
-    lookup = [1.0 if value in present else np.nan if _is_unknown(value) else 0 for value in values]
+    present = set(map(normalised, coding.present))
+    lookup = [1 if normalised(v) in present else np.nan if _is_unknown(v) else 0 for v in values]
     return np.array([*lookup, 0.0 if coding.blank_is_absent else np.nan])[indices]
 
 
@@ -101,12 +110,13 @@ def labels_by_name(table: Table, names: Sequence[str]) -> Array:
     return labels
 
 
-def _normalised(text: str) -> str | float:
-    word = text.strip().casefold()
-    try:
-        return float(word.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        return word
+def unclear(name: str, values: Sequence[str]) -> ValueError:
+    """Return the error for a column that has no evident coding."""
+    shown = ", ".join(value[:30] for value in values[:5]) + (", …" if len(values) > 5 else "")
+    return ValueError(
+        f"It is unclear which value of '{name}' ({shown}) means that the label is present. "
+        "Say so in Select Labels, or spell the labels 0/1 or yes/no."
+    )
 
 
 def _is_unknown(text: str) -> bool:
@@ -135,8 +145,4 @@ def _label_column(table: Table, variable: Variable) -> Array:
         return coded(values, indices, coding)
     if (indices < 0).all():
         return np.full(len(table), np.nan)
-    shown = ", ".join(value[:30] for value in values[:5]) + (", …" if len(values) > 5 else "")
-    raise ValueError(
-        f"It is unclear which value of '{variable.name}' ({shown}) means that the label is "
-        "present. Say so in Select Labels, or spell the labels 0/1 or yes/no."
-    )
+    raise unclear(variable.name, values)
