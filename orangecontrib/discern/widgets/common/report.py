@@ -24,9 +24,11 @@ def report_text(widget: OWWidget, title: str, text: str) -> None:
     widget.report_raw(escape(title), f"<pre>{escape(text)}</pre>")
 
 
-def report_table(widget: OWWidget, title: str, model: QAbstractItemModel) -> None:
-    """Add the first rows of a table model."""
-    columns = range(model.columnCount())
+def report_table(
+    widget: OWWidget, title: str, model: QAbstractItemModel, width: int | None = None
+) -> None:
+    """Add the first rows of a table model, with all its columns or the first `width`."""
+    columns = range(model.columnCount())[:width]
     shown = min(model.rowCount(), REPORTED_ROWS)
     rows = [[model.headerData(column, Qt.Horizontal, Qt.DisplayRole) for column in columns]]
     rows += [[model.index(row, column).data() for column in columns] for row in range(shown)]
