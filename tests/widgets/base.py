@@ -64,7 +64,7 @@ class Robustness:
             self.assertIn("ValueError", trace[-1], message.tb)
             self.assertIn("raise ", "".join(trace[-6:]) if message.tb else "raise ", message.tb)
         if output is None:
-            self.assertTrue(list(self.widget.active_messages()))
+            self.assertTrue(any(group.active for group in self.widget.message_groups))
         self.widget.grab()
         self.report()
         self.assertIsNotNone(self.feed(self.good_data()))

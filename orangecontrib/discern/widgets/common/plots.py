@@ -25,8 +25,11 @@ def translucent(colour: str | QColor, alpha: int = 150) -> QColor:
 class Plot(PlotWidget):
     """A plot with titled axes and a legend below them. Name it in the widget's `graph_name`."""
 
-    def __init__(self, x_title: str = "", y_title: str = "", zoom: bool = False) -> None:
-        super().__init__(enableMenu=False)
+    def __init__(
+        self, x_title: str = "", y_title: str = "", zoom: bool = False, **parts: object
+    ) -> None:
+        """`parts` may replace pyqtgraph's `viewBox` and `axisItems`."""
+        super().__init__(enableMenu=False, **parts)
         self.setAntialiasing(True)
         self.setMouseEnabled(zoom, zoom)
         if not zoom:
