@@ -53,7 +53,7 @@ def test_explanation_names_the_feature_behind_the_label(model):
         (DATA.X[:, 1].argmax(), 1, "gets"),
         (DATA.X[:, 1].argmin(), -1, "not"),
     ):
-        explanation = predicted.explain(row, 1)
+        explanation = predicted.explain(row, "y1")
         first = explanation.table()[0]
         assert (first["Feature"], first["Value"]) == ("x1", DATA.X[row, 1])
         assert sign * first["Contribution"] > 0.1

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import count
 from typing import Protocol, Self
 
@@ -63,7 +63,8 @@ class Chains:
         return [link.classifier_ for chain in self.members for link in chain.estimators_]
 
     def predict_proba(self, X: Matrix) -> Array:
-        return sum(member.predict_proba(X) for member in self.members) / len(self.members)
+        total = reduce(np.add, (member.predict_proba(X) for member in self.members))
+        return total / len(self.members)
 
 
 @dataclass(frozen=True)

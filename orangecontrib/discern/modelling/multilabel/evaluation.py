@@ -62,7 +62,7 @@ def evaluate_on_test(
     _require_known(truth, "test data")
     learners = _listed(learners)
     results = _results(learners, [_trials(train, test, learners, labels, truth, progress)])
-    return Evaluation("test data", test, labels, truth, [np.arange(len(test))], results)
+    return Evaluation("Test data", test, labels, truth, [np.arange(len(test))], results)
 
 
 def _listed(learners: Sequence[Learner] | Learner) -> list[Learner]:

@@ -66,12 +66,30 @@ class PredictedData:
         self.table = prediction_table(data, model.labels, self.prediction, self.summary)
         self._thresholds = model.rule.thresholds(self.prediction.scores)
 
-    def likeliest_label(self, row: int) -> int:
-        """Return the label that a row is most likely to have."""
-        return int(self.prediction.probabilities[row].argmax())
+    def row_names(self) -> dict[str, Array]:
+        """Return the rows' numbers and, if the data has a text column, their first text."""
+        names = {"Row": np.arange(1, len(self.data) + 1)}
+        texts = [variable for variable in self.data.domain.metas if variable.is_string]
+        if texts:
+            (title,) = get_unique_names([*names, *self.summary], [texts[0].name])
+            names[title] = self.data.get_column(texts[0]).astype(object)
+        return names
 
-    def explain(self, row: int, label: int) -> Explanation:
-        """Return how far each feature moves one score from where its training mean would."""
+    def overview(self) -> str:
+        """Say in a sentence or two how many labels were given, and how many rows are right."""
+        given = np.count_nonzero(self.prediction.labels) / len(self.data)
+        text = f"{len(self.data):,} rows, with {given:.2f} labels each on average."
+        if (mistakes := self.summary.get("Mistakes")) is not None:
+            right, known = np.sum(mistakes == 0), np.sum(~np.isnan(mistakes))
+            text += f" {right:,} of the {known:,} with known labels have no mistake."
+        return text
+
+    def explain(self, row: int, name: str = "") -> Explanation:
+        """Explain a row's score for the named label, or else for its likeliest one."""
+        labels = self.model.labels
+        label = (
+            labels.index(name) if name in labels else self.prediction.probabilities[row].argmax()
+        )
         example = self.data[row : row + 1]
         contributions = self.model.contributions(example)[:, label]
         order = np.argsort(-np.abs(contributions), kind="stable")
@@ -90,11 +108,11 @@ class PredictedData:
 
 def summary_columns(labels: Sequence[str], given: Array, truth: Array) -> dict[str, Array]:
     """Return each row's label set as text and, if any truth is known, its mistakes."""
-    columns = {"Predicted labels": _listed(labels, given)}
+    columns = {"Predicted labels": listed(labels, given)}
     unknown = np.isnan(truth).all(axis=1)
     if not unknown.all():
-        columns["Missed labels"] = _listed(labels, (truth == 1) & ~given)
-        columns["Wrong labels"] = _listed(labels, (truth == 0) & given)
+        columns["Missed labels"] = listed(labels, (truth == 1) & ~given)
+        columns["Wrong labels"] = listed(labels, (truth == 0) & given)
         columns["Mistakes"] = np.where(unknown, np.nan, (truth == ~given).sum(axis=1))
     return columns
 
@@ -137,7 +155,8 @@ def _probability_variable(name: str) -> Variable:
     return variable
 
 
-def _listed(labels: Sequence[str], mask: Array) -> Array:
+def listed(labels: Sequence[str], mask: Array) -> Array:
+    """Return, for each row of `mask`, the names of its marked columns as one text."""
     rows, columns = np.nonzero(mask)
     names = np.array(labels, dtype=object)[columns].tolist()
     ends = np.searchsorted(rows, np.arange(len(mask) + 1)).tolist()

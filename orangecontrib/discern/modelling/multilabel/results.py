@@ -99,6 +99,18 @@ class Evaluation:
         """Why each failed learner failed, by name."""
         return {n: r.error for n, r in zip(self.names, self.results, strict=True) if r.error}
 
+    @property
+    def failures(self) -> list[str]:
+        """A sentence for each learner that failed."""
+        return [f"{name} failed: {error}" for name, error in self.errors.items()]
+
+    @property
+    def heading(self) -> str:
+        """How the learners were tested."""
+        size = f"{len(self.data):,} rows, {len(self.labels):,} labels"
+        spread = "; mean ± standard deviation over the folds" if len(self.folds) > 1 else ""
+        return f"{self.description}: {size}{spread}"
+
     @cached_property
     def fold_scores(self) -> dict[str, Array]:
         """Each measure as (learners, folds); NaN for a learner that failed."""
@@ -204,15 +216,9 @@ class Evaluation:
         return [i for i, result in enumerate(self.results) if not result.error]
 
     def __repr__(self) -> str:
-        heading = (
-            f"{self.description.capitalize()}: {len(self.data)} rows, {len(self.labels)} labels"
-        )
-        if len(self.folds) > 1:
-            heading += "; mean ± standard deviation over the folds"
         rows = {measure.title: self.formatted(key) for key, measure in MEASURES.items()}
         table = pd.DataFrame(rows, index=self.names).T.to_string(line_width=100)
-        failures = [f"{name} failed: {error}" for name, error in self.errors.items()]
-        return "\n".join([heading, table, *failures])
+        return "\n".join([self.heading, table, *self.failures])
 
     @cached_property
     def _indexed_truth(self) -> Truth:

@@ -1,0 +1,116 @@
+"""Multi-label Wrapper: the usual baselines, around any of Orange's classifiers."""
+
+from functools import partial
+from typing import NamedTuple
+
+from AnyQt.QtCore import Qt
+from Orange.base import Learner
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Msg
+
+from orangecontrib.discern.algorithms.progress import Progress
+from orangecontrib.discern.modelling.multilabel.wrapper import (
+    METHODS,
+    MultiLabelWrapper,
+    WrapperModel,
+)
+from orangecontrib.discern.widgets.common.background import Job
+from orangecontrib.discern.widgets.common.controls import Choice
+from orangecontrib.discern.widgets.common.learner import LearnerWidget
+
+EXPLANATIONS = {
+    "relevance": "One classifier is fitted for each label, on its own.",
+    "chains": "Each label's classifier also sees the labels before it, in a random order.",
+    "powerset": "One classifier chooses among the label sets seen in training.",
+    "forest": "With no Base Learner connected, one random forest predicts all the labels.",
+}
+
+
+class Outcome(NamedTuple):
+    model: WrapperModel
+
+
+def run(learner: MultiLabelWrapper, data: Table, progress: Progress) -> Outcome:
+    return Outcome(learner(data, progress))
+
+
+class OWMultiLabelWrapper(LearnerWidget):
+    name = "Multi-label Wrapper"
+    description = "Predict several labels with any classifier, or with a random forest."
+    icon = "icons/MultiLabelWrapper.svg"
+    priority = 50
+    keywords = "binary relevance, classifier chains, label powerset, random forest, baseline"
+    want_main_area = False
+    resizing_enabled = False
+
+    class Inputs(LearnerWidget.Inputs):
+        base_learner = Input("Base Learner", Learner)
+
+    class Information(LearnerWidget.Information):
+        keeps_rows = Msg("The base learner keeps training rows, so a saved model contains them.")
+
+    method: str = Setting("relevance")
+    chains: int = Setting(10)
+    trees: int = Setting(100)
+    seed: int = Setting(0)
+
+    base_learner: Learner | None = None
+
+    def add_controls(self) -> None:
+        box = gui.vBox(self.controlArea, "Method")
+        hint = "How a classifier of one target is made to predict several labels."
+        Choice(box, self, "method", METHODS, self.settings_changed, tooltip=hint)
+        self.explanation = gui.widgetLabel(box, wordWrap=True, alignment=Qt.AlignTop)
+        self.explanation.setMinimumSize(300, 3 * self.fontMetrics().height())
+        spin = partial(
+            gui.spin,
+            box,
+            self,
+            callback=self.settings_changed,
+            alignment=Qt.AlignRight,
+            controlWidth=90,
+            keyboardTracking=False,
+        )
+        spin("chains", 1, 100, label="Chains:", tooltip="How many chains are averaged.")
+        spin("trees", 1, 5000, 10, label="Trees:", tooltip="The size of the forest.")
+        spin(
+            "seed", 0, 999_999, label="Random seed:", tooltip="The same seed gives the same model."
+        )
+
+    @Inputs.base_learner
+    def set_base_learner(self, learner: Learner | None) -> None:
+        self.base_learner = learner
+
+    @property
+    def _kind(self) -> str:
+        return "forest" if self.base_learner is None else self.method
+
+    def settings_changed(self) -> None:
+        self._suit_controls()
+        super().settings_changed()
+
+    def _suit_controls(self) -> None:
+        self.explanation.setText(EXPLANATIONS[self._kind])
+        self.controls.method.setEnabled(self._kind != "forest")
+        self.controls.chains.box.setEnabled(self._kind == "chains")
+        self.controls.trees.box.setEnabled(self._kind == "forest")
+        self.controls.learner_name.setPlaceholderText(self.default_name())
+
+    def create_learner(self) -> MultiLabelWrapper:
+        return MultiLabelWrapper(self.base_learner, self.method, self.chains, self.trees, self.seed)
+
+    def default_name(self) -> str:
+        return self.create_learner().description
+
+    def fit_job(self, learner: MultiLabelWrapper, data: Table) -> Job:
+        return partial(run, learner, data)
+
+    def show_fit(self) -> None:
+        self._suit_controls()
+        self.Information.keeps_rows(shown=bool(self.outcome and self.outcome.model.keeps_rows))
+
+    def described_settings(self) -> dict[str, object]:
+        size = {"chains": {"Chains": self.chains}, "forest": {"Trees": self.trees}}
+        return {"Method": self.default_name(), **size.get(self._kind, {}), "Random seed": self.seed}

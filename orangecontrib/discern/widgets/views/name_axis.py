@@ -1,0 +1,81 @@
+"""An axis that names the rows or columns of a grid."""
+
+from collections.abc import Collection, Sequence
+from math import ceil
+
+from AnyQt.QtCore import QRectF, Qt
+from AnyQt.QtGui import QFont, QFontMetrics, QPainter
+from Orange.widgets.visualize.utils.plotutils import AxisItem
+
+GAP = 5
+
+
+class NameAxis(AxisItem):
+    """Item i spans i to i + 1. When the names do not all fit, evenly spaced ones are drawn.
+
+    The left axis runs downward. The bottom axis turns its names if they would overlap.
+    """
+
+    def __init__(self, orientation: str, longest: int) -> None:
+        super().__init__(orientation)
+        self.longest = longest
+        self.names: Sequence[str] = ()
+        self.marked: Collection[str] = ()
+        self.room = 0
+        self.turned = False
+
+    def line_height(self) -> int:
+        """Return the pixels that one name needs along the axis."""
+        return QFontMetrics(self.font()).height()
+
+    def set_names(self, names: Sequence[str], length: float = 0) -> None:
+        """Name the items; `length` is about how many pixels the axis will have."""
+        self.names = names
+        bold = QFontMetrics(self._font(bold=True))
+        self.room = min(self.longest, bold.horizontalAdvance(max(names, key=len, default="")) + 8)
+        self.turned = self.orientation == "bottom" and self.room * len(names) > length
+        title = self.line_height() + 3 * GAP
+        if self.orientation == "left":
+            self.setWidth(self.room + title)
+        else:
+            self.setHeight(title + (self.room if self.turned else self.line_height()))
+        self.mark(self.marked)
+
+    def mark(self, names: Collection[str]) -> None:
+        """Draw these names in bold."""
+        self.marked = names
+        self.picture = None
+        self.update()
+
+    def tickValues(self, *_: object) -> list:
+        return []
+
+    def drawPicture(self, painter: QPainter, *_: object) -> None:
+        start, end = self.range
+        vertical = self.orientation == "left"
+        line, size = self.line_height(), self.size()
+        pitch = (size.height() if vertical else size.width()) / (end - start)
+        step = ceil(0.95 * line / max(pitch, 1e-9))
+        first = ceil(max(start - 0.5, 0) / step) * step
+        painter.setPen(self.textPen())
+        for i in range(first, min(len(self.names), ceil(end - 0.5)), step):
+            middle = (i + 0.5 - start) * pitch
+            painter.save()
+            painter.setFont(self._font(bold=self.names[i] in self.marked))
+            if vertical:
+                painter.translate(size.width() - GAP, middle)
+            else:
+                painter.translate(middle, GAP)
+                painter.rotate(-90 * self.turned)
+            if vertical or self.turned:
+                box, side = QRectF(-self.room, -line / 2, self.room, line), Qt.AlignRight
+            else:
+                box, side = QRectF(-pitch / 2, 0, pitch, line), Qt.AlignHCenter
+            text = painter.fontMetrics().elidedText(self.names[i], Qt.ElideMiddle, int(box.width()))
+            painter.drawText(box, side | Qt.AlignVCenter, text)
+            painter.restore()
+
+    def _font(self, bold: bool) -> QFont:
+        font = QFont(self.font())
+        font.setBold(bold)
+        return font

@@ -1,0 +1,135 @@
+from dataclasses import replace
+
+import numpy as np
+from AnyQt.QtCore import QPointF, Qt
+from AnyQt.QtGui import QColor
+from AnyQt.QtTest import QTest
+from Orange.base import Model
+from Orange.widgets.tests.utils import simulate
+
+from orangecontrib.discern import MultiLabelWrapper
+from orangecontrib.discern.modelling.coefficients import CoefficientMatrix
+from orangecontrib.discern.widgets.common.plots import GREY
+from orangecontrib.discern.widgets.owcoefficientheatmap import OWCoefficientHeatmap
+from tests.widgets.base import MARKUP, DiscernWidgetTest, Robustness, labelled_table
+
+T = np.array([[5, -3], [0.5, 1], [np.nan, np.nan], [-2.5, 0.1]])
+MATRIX = CoefficientMatrix(
+    "Average sensitivity",
+    rows=(MARKUP, "x1=a", "x2", "x3"),
+    sources=(MARKUP, "x1", "x2", "x3"),
+    columns=("happy", MARKUP),
+    values=T / 10,
+    t_values=T,
+    q_values=np.array([[0.001, 0.01], [0.7, 0.5], [np.nan, np.nan], [0.08, 0.9]]),
+)
+
+
+class Fixed(Model):
+    """A model that counts how often its coefficients are asked for."""
+
+    name = "fixed"
+
+    def __init__(self, matrix=MATRIX):
+        super().__init__(labelled_table().domain)
+        self.matrix, self.asked = matrix, 0
+
+    def coefficient_matrix(self, progress):
+        self.asked += 1
+        return self.matrix
+
+
+class TestCoefficientHeatmap(Robustness, DiscernWidgetTest):
+    widget_class = OWCoefficientHeatmap
+    main_output = "selected_features"
+
+    def setUp(self):
+        super().setUp()
+        self.widget.selection = [MARKUP, "x1=a"]
+        self.widget.row_order = "data"
+        self.model = Fixed()
+
+    def send_other_inputs(self):
+        self.send_signal(self.widget.Inputs.model, self.model, widget=self.widget)
+
+    def significant(self):
+        table = self.output("significant_inputs")
+        return {str(row["Input"]): str(row["Labels"]) for row in table}
+
+    def shown(self):
+        self.feed(labelled_table())
+        self.widget.show()
+        self.process_events()
+        return self.widget.plot
+
+    def point(self, row, column):
+        return self.widget.plot.grid.mapViewToScene(QPointF(column + 0.5, row + 0.5))
+
+    def colour(self, row, column):
+        plot = self.widget.plot
+        return (
+            plot.viewport().grab().toImage().pixelColor(plot.mapFromScene(self.point(row, column)))
+        )
+
+    def test_filters_decide_the_significant_inputs(self):
+        self.feed(labelled_table())
+        asked = self.model.asked
+        both = {MARKUP: f"happy; {MARKUP}"}
+        self.assertEqual(self.significant(), both | {"x3": "happy"})
+        self.widget.controls.mask_by_q.click()
+        self.assertEqual(self.significant(), both)
+        simulate.combobox_activate_item(self.widget.quantities, "t-values")
+        self.widget.controls.t_cut_off.setValue(4)
+        self.assertEqual(self.significant(), {MARKUP: "happy"})
+        np.testing.assert_equal(self.widget.plot.heatmap.cells, [[5, 0], [0, 0], T[2], [0, 0]])
+        self.widget.controls.t_cut_off.setValue(40)
+        self.assertEqual(self.significant(), {})
+        self.assertEqual(self.model.asked, asked)
+
+    def test_colours_and_tooltips(self):
+        self.widget.selection = []
+        plot = self.shown()
+        self.assertGreater(self.colour(0, 0).red(), self.colour(0, 0).blue() + 50)
+        self.assertGreater(self.colour(0, 1).blue(), self.colour(0, 1).red() + 50)
+        self.assertEqual(self.colour(2, 0), QColor(GREY))
+        self.assertIn("Average sensitivity: -0.3", plot.tooltip_at(self.point(0, 1)))
+        self.assertNotIn(MARKUP, plot.tooltip_at(self.point(0, 1)))
+        self.assertIn("cannot be estimated", plot.tooltip_at(self.point(2, 1)))
+
+    def test_clicks_select_features_in_the_order_shown(self):
+        self.widget.row_order = "strength"
+        plot = self.shown()
+        for row, modifier in ((1, Qt.NoModifier), (2, Qt.ControlModifier)):
+            at = plot.mapFromScene(self.point(row, 0))
+            QTest.mouseClick(plot.viewport(), Qt.LeftButton, modifier, at)
+            selected = self.output("selected_features")
+        self.assertEqual([v.name for v in selected.domain.attributes], ["x1", "x3"])
+        np.testing.assert_equal(selected.Y, labelled_table().Y)
+        self.assertEqual(self.reopened().selection, ["x1=a", "x3"])
+
+    def test_a_large_matrix_opens_with_names_and_keeps_its_peaks_when_shrunk(self):
+        values = np.zeros((1836, 159))
+        values[1001, 77] = 1
+        names = tuple(f"word{i}" for i in range(1836))
+        self.model = Fixed(CoefficientMatrix("Coefficient", names, names, names[:159], values))
+        plot = self.shown()
+        self.assertLess(plot.grid.viewRange()[1][1], 60)
+        plot.parent().bars[1].setValue(500)
+        self.assertEqual(plot.grid.viewRange()[1][0], 500)
+        plot.zoom(named=False)
+        self.assertLess(len(plot.image.image), 1836)
+        self.assertEqual(plot.image.image.max(), 1)
+
+    def test_a_model_without_inference(self):
+        self.widget.quantity, self.widget.mask_by_q = "t_values", True
+        self.model = Fixed(replace(MATRIX, t_values=None, q_values=None))
+        self.feed(labelled_table())
+        self.widget.controls.value_cut_off.setValue(0.4)
+        self.assertEqual(self.significant(), {MARKUP: "happy"})
+        self.assertEqual(self.widget.quantities.count(), 1)
+        self.assertFalse(self.widget.controls.mask_by_q.isEnabled())
+
+    def test_a_model_without_coefficients(self):
+        self.model = MultiLabelWrapper(trees=1)(labelled_table())
+        self.assertIsNone(self.feed(labelled_table()))
+        self.assertIn("no coefficients", str(self.widget.Error.failed))
