@@ -7,11 +7,21 @@ from orangecontrib.discern.data.label_statistics import label_statistics
 from orangecontrib.discern.data.labels import Coding
 from orangecontrib.discern.data.selection import select_labels
 from orangecontrib.discern.data.tags import Tags
+from orangecontrib.discern.modelling.discriminant.gda import GDALearner
+from orangecontrib.discern.modelling.discriminant.screeners import (
+    BayesFactorScorer,
+    BayesFactorScreener,
+    KolmogorovScreener,
+)
 from orangecontrib.discern.modelling.multilabel.evaluation import cross_validate, evaluate_on_test
 from orangecontrib.discern.modelling.multilabel.wrapper import MultiLabelWrapper
 
 __all__ = [
+    "BayesFactorScorer",
+    "BayesFactorScreener",
     "Coding",
+    "GDALearner",
+    "KolmogorovScreener",
     "MultiLabelWrapper",
     "Tags",
     "cross_validate",

@@ -1,1 +1,1 @@
-"""Variable screening and Gaussian discriminant analysis with selection."""
+"""Variable screening and Gaussian discriminant analysis for wide data."""

@@ -1,1 +1,1 @@
-"""Screeners and the discriminant learner for wide data with one class."""
+"""Screeners and Gaussian discriminant analysis on Orange tables."""

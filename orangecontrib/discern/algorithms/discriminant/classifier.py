@@ -1,0 +1,166 @@
+"""Gaussian discriminant analysis with variable selection, as a scikit-learn classifier."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from orangecontrib.discern.algorithms.arrays import Array, Matrix
+from orangecontrib.discern.algorithms.discriminant.covariance import (
+    MCLUST_MODELS,
+    POOLED_MODELS,
+    SHRUNK,
+)
+from orangecontrib.discern.algorithms.discriminant.ensemble import Ensemble, Plan
+from orangecontrib.discern.algorithms.discriminant.fitted import Discriminant
+from orangecontrib.discern.algorithms.discriminant.inputs import (
+    Sample,
+    check_count,
+    fill_gaps,
+    standardise,
+    training_arrays,
+)
+from orangecontrib.discern.algorithms.discriminant.search import SEARCHES, Recipe
+from orangecontrib.discern.algorithms.discriminant.summary import describe
+from orangecontrib.discern.algorithms.discriminant.tuning import (
+    best_trial,
+    candidate_plans,
+    try_plans,
+)
+from orangecontrib.discern.algorithms.progress import Progress, portion, silent
+
+COVARIANCES = ("auto", SHRUNK, *MCLUST_MODELS)
+MAX_MEMBERS = 1000
+MAX_COVARIANCE_CELLS = 20_000_000
+MAX_ROTATED_FEATURES = 60
+
+
+class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
+    """Selects variables by stepwise BIC and fits a Gaussian to each class.
+
+    Parameters
+    ----------
+    covariance : "auto" (by cross-validation), "shrunk", or one of mclust's 14 model names
+    search : "headlong", "greedy", or None to keep every variable that is not constant
+    committee : the number of selections on random subsets of the variables to average, or 0
+    updating : whether rows whose class is NaN take part, through EM
+    seed : fixes the folds and the committee's subsets
+
+    Attributes
+    ----------
+    selected_ : column indices in order of entry; for a committee, the most often chosen first
+    steps_ : the accepted steps of the search; none for a committee
+    discriminant_ : the fitted model on the selected columns
+    description_ : what `summary` says of the fit
+    """
+
+    def __init__(
+        self,
+        covariance: str = "auto",
+        search: str | None = "headlong",
+        committee: int = 0,
+        updating: bool = False,
+        seed: int = 0,
+    ) -> None:
+        self.covariance = covariance
+        self.search = search
+        self.committee = committee
+        self.updating = updating
+        self.seed = seed
+
+    def fit(self, X: Matrix, y: Array, progress: Progress = silent) -> Self:
+        """Select and fit. `X` may have missing values; `y` is NaN where the class is unknown."""
+        self._check_parameters()
+        X, self.classes_, codes = training_arrays(self, X, y)
+        self._check_support(np.bincount(codes[codes >= 0]), X.shape[1])
+        if not self.updating and codes.min() < 0:
+            X, codes = X[codes >= 0], codes[codes >= 0]
+        preparing = portion(progress, 0, 0.05)
+        Z, centre, scale = standardise(X, preparing)
+        fill_gaps(Z, ~np.isfinite(X), preparing)
+        sample = Sample(Z, codes, scale)
+
+        plans = candidate_plans(sample, self.covariance, self.search, self.committee)
+        trials = []
+        if len(plans) > 1:
+            trials = try_plans(sample, plans, self.seed, portion(progress, 0.05, 0.65))
+        best = best_trial(trials) if trials else None
+        plan = best.plan if best else plans[0]
+        ensemble = plan.fit(sample, (self.seed,), portion(progress, 0.65, 0.95))
+        self.steps_ = ensemble.steps
+        self.selected_, ensemble = _on_selected(ensemble, X.shape[1])
+
+        finishing = portion(progress, 0.95, 1)
+        model = Discriminant(ensemble, centre[self.selected_], scale[self.selected_])
+        if best:
+            model = replace(model, temperature=best.temperature, typical_range=best.typical_range())
+        elif self.search:
+            refit = Plan(Recipe(plan.recipe.model, None))
+            for trial in try_plans(sample.columns(self.selected_), [refit], self.seed, finishing):
+                model = replace(model, typical_range=trial.typical_range())
+        self.discriminant_ = model
+        self.description_ = describe(model, X[:, self.selected_], codes, plan, trials, finishing)
+        return self
+
+    def predict(self, X: Matrix) -> Array:
+        """Return the likeliest class of each row."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Matrix) -> Array:
+        """Return the (rows, classes) posterior probabilities."""
+        values = self._selected_values(X)
+        return self.discriminant_.probabilities(values)
+
+    def typicality(self, X: Matrix) -> Array:
+        """Return each row's p-value for belonging to any of the known classes."""
+        values = self._selected_values(X)
+        return self.discriminant_.typicality(values)
+
+    def _selected_values(self, X: Matrix) -> Matrix:
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, accept_sparse="csr", ensure_all_finite=False)
+        return X[:, self.selected_]
+
+    def _check_parameters(self) -> None:
+        for name, allowed in (("covariance", COVARIANCES), ("search", SEARCHES)):
+            if getattr(self, name) not in allowed:
+                choices = ", ".join(map(repr, allowed))
+                raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)!r}.")
+        check_count("The size of the committee", self.committee, 0)
+        if self.committee > MAX_MEMBERS:
+            raise ValueError(f"A committee can have at most {MAX_MEMBERS} members.")
+
+    def _check_support(self, counts: Array, n_features: int) -> None:
+        if counts.max() < 2:
+            raise ValueError("Every class has only one row. Add rows, or merge classes.")
+        if self.covariance not in ("auto", SHRUNK, *POOLED_MODELS) and counts.min() < 3:
+            raise ValueError(
+                f"The {self.covariance} model needs at least 3 rows in every class, and one class "
+                f"has {counts.min()}. Choose the automatic, EEE or shrunk covariance."
+            )
+        most = int(np.sqrt(MAX_COVARIANCE_CELLS / len(counts)))
+        if self.covariance in ("EVE", "VVE"):
+            most = MAX_ROTATED_FEATURES
+        if self.search is None and not self.committee and n_features > most:
+            raise ValueError(
+                f"Without a search this model takes at most {most:,} features, and the data has "
+                f"{n_features:,}. Choose a search, or screen the features first."
+            )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+
+def _on_selected(ensemble: Ensemble, n_columns: int) -> tuple[Array, Ensemble]:
+    """Return the columns in use, most often chosen first, and the ensemble on just those."""
+    used = np.concatenate([member.columns for member in ensemble.members])
+    columns, entry, votes = np.unique(used, return_index=True, return_counts=True)
+    selected = columns[np.lexsort((entry, -votes))]
+    positions = np.zeros(n_columns, dtype=int)
+    positions[selected] = np.arange(len(selected))
+    return selected, Ensemble(ensemble.renumbered(positions).members)

@@ -1,0 +1,134 @@
+"""Screeners: keep a few variables by cheap marginal evidence."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from orangecontrib.discern.algorithms.arrays import Array, Matrix
+from orangecontrib.discern.algorithms.discriminant.evidence import (
+    kolmogorov_statistics,
+    log_bayes_factors,
+)
+from orangecontrib.discern.algorithms.discriminant.inputs import (
+    check_count,
+    standardise,
+    training_arrays,
+)
+from orangecontrib.discern.algorithms.discriminant.partitions import among, choose_partitions
+from orangecontrib.discern.algorithms.progress import Progress, portion, silent
+
+CHOSEN = "chosen partitions"
+
+
+def round_robin(scores: Array) -> Array:
+    """Order features by their best rank in any row of `scores`, then by their best score."""
+    n_features = scores.shape[1]
+    ranks = np.arange(n_features)
+    best_rank = np.full(n_features, n_features)
+    for row in scores:
+        np.minimum.at(best_rank, np.argsort(-row), ranks)
+    return np.lexsort((-scores.max(axis=0), best_rank))
+
+
+def keep_distinct(
+    X: Array, order: Array, count: int, max_correlation: float | None, progress: Progress = silent
+) -> Array:
+    """Return the first `count` columns in `order` that are neither constant nor near a kept one."""
+    kept: list[int] = []
+    directions = np.empty((len(X), 0))
+    batch = 128
+    for start in range(0, len(order), batch):
+        progress(len(kept) / count)
+        columns = order[start : start + batch]
+        Z = standardise(X[:, columns])[0]
+        lengths = np.linalg.norm(Z, axis=0)
+        columns, Z = columns[lengths > 0], Z[:, lengths > 0] / lengths[lengths > 0]
+        if max_correlation is not None:
+            limit = max_correlation - 1e-12  # so that 1 still finds duplicates
+            free = (np.abs(directions.T @ Z) < limit).all(axis=0)
+            for i, apart in enumerate(np.abs(Z.T @ Z) < limit):
+                if free[i]:
+                    free[i + 1 :] &= apart[i + 1 :]
+            columns, directions = columns[free], np.hstack([directions, Z[:, free]])
+        kept += columns.tolist()
+        if len(kept) >= count:
+            break
+    return np.array(kept[:count], dtype=int)
+
+
+class _Screen(SelectorMixin, BaseEstimator):
+    """What both screeners share. `selected_` holds the kept columns, best first."""
+
+    n_variables: int
+    selected_: Array
+
+    def _labelled(self, X: Matrix, y: Array) -> tuple[Array, Array]:
+        check_count("The number of variables to keep", self.n_variables, 1)
+        X, self.classes_, codes = training_arrays(self, X, y)
+        return (X, codes) if codes.min() >= 0 else (X[codes >= 0], codes[codes >= 0])
+
+    def _get_support_mask(self) -> Array:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self.selected_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.target_tags.required = True
+        return tags
+
+
+class BayesFactorScreen(_Screen):
+    """Keep the best variables of every partition of the classes.
+
+    `partitions` limits it to given ones, as blocks of class values. Fitting sets `family_`,
+    `partitions_` (blocks of indices into `classes_`) and `log_bayes_factors_`.
+    """
+
+    def __init__(
+        self,
+        n_variables: int = 50,
+        max_correlation: float | None = 0.999,
+        partitions: Sequence[Iterable[Iterable]] | None = None,
+    ) -> None:
+        self.n_variables = n_variables
+        self.max_correlation = max_correlation
+        self.partitions = partitions
+
+    def fit(self, X: Matrix, y: Array, progress: Progress = silent) -> Self:
+        """Score the columns of `X` on the rows whose class is not NaN."""
+        if self.max_correlation is not None and not 0 < self.max_correlation <= 1:
+            raise ValueError(
+                f"max_correlation must be above 0 and at most 1, not {self.max_correlation!r}."
+            )
+        X, codes = self._labelled(X, y)
+        if self.partitions is None:
+            self.family_, self.partitions_ = choose_partitions(len(self.classes_), X.shape[1])
+        else:
+            self.family_, self.partitions_ = CHOSEN, among(self.partitions, self.classes_.tolist())
+        self.log_bayes_factors_ = log_bayes_factors(
+            X, codes, self.partitions_, portion(progress, 0, 0.8)
+        )
+        order = round_robin(self.log_bayes_factors_)
+        self.selected_ = keep_distinct(
+            X, order, self.n_variables, self.max_correlation, portion(progress, 0.8, 1)
+        )
+        return self
+
+
+class KolmogorovScreen(_Screen):
+    """Keep the variables whose distributions differ most between two classes, in `statistics_`."""
+
+    def __init__(self, n_variables: int = 50) -> None:
+        self.n_variables = n_variables
+
+    def fit(self, X: Matrix, y: Array, progress: Progress = silent) -> Self:
+        """Score the columns of `X` on the rows whose class is not NaN."""
+        X, codes = self._labelled(X, y)
+        self.statistics_ = kolmogorov_statistics(X, codes, progress)
+        order = np.argsort(-self.statistics_, kind="stable")
+        self.selected_ = keep_distinct(X, order, self.n_variables, None)
+        return self

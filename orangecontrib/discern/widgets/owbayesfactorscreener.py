@@ -1,0 +1,252 @@
+"""The Bayes-Factor Screener widget."""
+
+from functools import partial
+
+from AnyQt.QtCore import QItemSelection, QItemSelectionModel, QSignalBlocker, QSize, Qt
+from AnyQt.QtWidgets import QSplitter
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Msg, Output
+
+from orangecontrib.discern.algorithms.discriminant.partitions import PAIRS, TWO_BLOCKS
+from orangecontrib.discern.modelling.discriminant.overviews import (
+    ScreeningOverview,
+    screening_overview,
+)
+from orangecontrib.discern.modelling.discriminant.screeners import (
+    BayesFactorScreener,
+    KolmogorovScreener,
+    NamedPartition,
+    Screener,
+    in_words,
+)
+from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
+from orangecontrib.discern.widgets.common.controls import Choice
+from orangecontrib.discern.widgets.common.report import report_items, report_table
+from orangecontrib.discern.widgets.common.tables import ColumnsView
+from orangecontrib.discern.widgets.views.spectra import VariablePlot
+
+METHODS = {"bayes": "Bayes factors", "kolmogorov": "Kolmogorov filter"}
+HINTS = {
+    "Evidence": "The score of the partition's best variable. A low score marks a hard subproblem.",
+    "Best variable": "The variable that tells the partition's groups apart best, taken alone.",
+    "Partition": "The groups of classes to tell apart, separated by |.",
+}
+
+
+class OWBayesFactorScreener(BackgroundWidget):
+    name = "Bayes-Factor Screener"
+    description = "Keep the variables that tell classes apart, hard subproblems included."
+    icon = "icons/BayesFactorScreener.svg"
+    priority = 90
+    keywords = "bayes factor, screening, kolmogorov, spectra, wavelength, feature selection"
+    graph_name = "plot"
+
+    class Inputs:
+        data = Input("Data", Table)
+
+    class Outputs:
+        reduced_data = Output("Reduced Data", Table, default=True)
+        preprocessor = Output("Preprocessor", Screener, dynamic=False)
+        rankings = Output("Rankings", Table)
+
+    class Information(BackgroundWidget.Information):
+        fewer_partitions = Msg("There are too many partitions to score all. Using {}.")
+        fewer_variables = Msg("Only {} variables are kept; the rest are constant or too alike.")
+        categorical = Msg("Categorical features are left out.")
+        nothing_chosen = Msg("No partition is selected, so all are used.")
+
+    method: str = Setting("bayes")
+    n_variables: int = Setting(50)
+    decorrelate: bool = Setting(True)
+    max_correlation: float = Setting(0.999)
+    limited: bool = Setting(False)
+    selection: list[NamedPartition] = Setting([], schema_only=True)
+
+    outcome: ScreeningOverview | None
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: Table | None = None
+        self._listed: list[NamedPartition] = []
+        self._add_controls()
+        self.plot = VariablePlot()
+        self.partitions = ColumnsView()
+        self.partitions.table.decimals = 2
+        self.partitions.setSelectionMode(ColumnsView.ExtendedSelection)
+        self.partitions.horizontalHeader().setStretchLastSection(True)
+        self.partitions.selectionModel().selectionChanged.connect(self._selection_changed)
+        splitter = QSplitter(Qt.Vertical, childrenCollapsible=False)
+        splitter.addWidget(self.plot)
+        splitter.addWidget(self.partitions)
+        splitter.setSizes([420, 180])
+        self.mainArea.layout().addWidget(splitter)
+        self.apply()
+
+    def _add_controls(self) -> None:
+        box = gui.vBox(self.controlArea, "Screening")
+        Choice(
+            box,
+            self,
+            "method",
+            METHODS,
+            self.apply,
+            "Method:",
+            "Bayes factors rank the variables for each partition; the Kolmogorov filter only once.",
+        )
+        gui.spin(
+            box,
+            self,
+            "n_variables",
+            1,
+            100_000,
+            label="Variables to keep:",
+            alignment=Qt.AlignRight,
+            callback=self.apply,
+            tooltip="The partitions take turns to contribute their best variables.",
+        )
+        self.bayes_box = box = gui.vBox(self.controlArea, "Bayes factors")
+        gui.checkBox(
+            box,
+            self,
+            "decorrelate",
+            "Skip near-duplicates",
+            callback=self.apply,
+            tooltip="Keeps neighbouring wavelengths from filling the whole budget.",
+        )
+        gui.doubleSpin(
+            gui.indentedBox(box),
+            self,
+            "max_correlation",
+            0.1,
+            1,
+            0.001,
+            decimals=4,
+            label="Correlation from:",
+            alignment=Qt.AlignRight,
+            callback=self.apply,
+            tooltip="A variable at least this correlated with a kept one is skipped.",
+        )
+        gui.checkBox(
+            box,
+            self,
+            "limited",
+            "Use only the selected partitions",
+            callback=self.apply,
+            tooltip="Keep variables for the partitions selected in the list below the plot.",
+        )
+        gui.rubber(self.controlArea)
+
+    def sizeHint(self) -> QSize:
+        return QSize(980, 620)
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data
+        if data is not None and data.domain.has_discrete_class:
+            classes = set(data.domain.class_var.values)
+            self.selection = [p for p in self.selection if classes.issuperset(sum(p, ()))]
+
+    def handleNewSignals(self) -> None:
+        self.discard()
+        self.apply()
+
+    def apply(self) -> None:
+        """Send the preprocessor for the current settings, and screen the data with it."""
+        bayes = self.method == "bayes"
+        self.bayes_box.setEnabled(bayes)
+        self.controls.max_correlation.setEnabled(self.decorrelate)
+        self.Information.nothing_chosen(shown=bayes and self.limited and not self.selection)
+        self.Outputs.preprocessor.send(self._screener())
+        self.recompute()
+
+    def _screener(self) -> Screener:
+        if self.method != "bayes":
+            return KolmogorovScreener(self.n_variables)
+        return BayesFactorScreener(
+            self.n_variables,
+            self.max_correlation if self.decorrelate else None,
+            list(self.selection) if self.limited and self.selection else None,
+        )
+
+    def job(self) -> Job | None:
+        if self.data is None:
+            return None
+        return partial(screening_overview, self._screener(), self.data)
+
+    def show_result(self) -> None:
+        outcome = self.outcome
+        self.Outputs.reduced_data.send(outcome and outcome.reduced)
+        self.Outputs.rankings.send(outcome and outcome.table)
+        self._inform()
+        self._list_partitions()
+        self._draw()
+
+    def _inform(self) -> None:
+        information = self.Information
+        information.fewer_partitions.clear()
+        information.fewer_variables.clear()
+        information.categorical.clear()
+        if self.outcome is None or self.data is None:
+            return
+        rankings = self.outcome.rankings
+        if rankings.family in (TWO_BLOCKS, PAIRS):
+            information.fewer_partitions(rankings.family)
+        if len(rankings.kept) < min(self.n_variables, len(rankings.features)):
+            information.fewer_variables(len(rankings.kept))
+        if len(rankings.features) < len(self.data.domain.attributes):
+            information.categorical()
+
+    def _list_partitions(self) -> None:
+        """Fill the list and restore its selection, unless it already shows these partitions."""
+        outcome = self.outcome
+        listed = [outcome.rankings.partitions[i] for i in outcome.hardest_first] if outcome else []
+        if listed == self._listed:
+            return
+        self._listed = listed
+        table, selection, chosen = self.partitions.table, QItemSelection(), set(self.selection)
+        with QSignalBlocker(self.partitions.selectionModel()):
+            self.partitions.set_columns(outcome.partitions if outcome else {}, HINTS)
+            for row, partition in enumerate(listed):
+                if partition in chosen:
+                    selection.select(table.index(row, 0), table.index(row, table.columnCount() - 1))
+            self.partitions.selectionModel().select(selection, QItemSelectionModel.Select)
+
+    def _selection_changed(self) -> None:
+        if self.method != "bayes":
+            return
+        rows = [index.row() for index in self.partitions.selectionModel().selectedRows()]
+        self.selection = [self._listed[i] for i in self.partitions.table.mapToSourceRows(rows)]
+        self._draw()
+        if self.limited:
+            self.apply()
+
+    def _draw(self) -> None:
+        """Plot the partition that was selected last, or else the hardest."""
+        if self.outcome is None:
+            self.plot.reset()
+            return
+        rankings = self.outcome.rankings
+        shown = self.outcome.hardest_first[0]
+        if self.selection and self.selection[-1] in rankings.partitions:
+            shown = rankings.partitions.index(self.selection[-1])
+        names = [feature.name for feature in rankings.features]
+        self.plot.show_scores(
+            rankings.measure, names, rankings.scores[shown], rankings.kept, self.outcome.spectra
+        )
+        self.plot.set_heading(rankings.titles[shown])
+
+    def send_report(self) -> None:
+        settings = {"Method": METHODS[self.method], "Variables to keep": self.n_variables}
+        if self.method == "bayes" and self.decorrelate:
+            settings["Skip correlations from"] = self.max_correlation
+        if self.method == "bayes" and self.limited and self.selection:
+            settings["Limited to"] = "; ".join(map(in_words, self.selection))
+        report_items(self, "Settings", settings)
+        if self.outcome is not None:
+            rankings = self.outcome.rankings
+            kept = ", ".join(feature.name for feature in rankings.selected)
+            report_items(self, "Result", {"Scored": rankings.family, "Kept, best first": kept})
+            self.report_plot()
+            report_table(self, "Partitions", self.partitions.table)

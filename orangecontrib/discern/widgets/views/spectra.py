@@ -1,0 +1,152 @@
+"""A quantity per variable: over the class mean spectra, or as ranked bars if there is no axis."""
+
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+import pyqtgraph as pg
+from AnyQt.QtGui import QColor
+from Orange.data import DiscreteVariable
+
+from orangecontrib.discern.algorithms.arrays import Array
+from orangecontrib.discern.modelling.discriminant.overviews import MeanSpectra
+from orangecontrib.discern.widgets.common.plots import GREEN, GREY, Plot, translucent
+
+MOST_BARS = 25
+MOST_POINTS = 1200
+MOST_NAMED_CLASSES = 8
+LONGEST_NAME = 24
+LONGEST_HEADING = 70
+
+
+def class_colours(target: DiscreteVariable) -> list[QColor]:
+    """Return the colours that Orange's own plots give the classes."""
+    return list(target.palette.qcolors)
+
+
+def class_legend(
+    target: DiscreteVariable, codes: Sequence[int] | Array
+) -> list[tuple[str, QColor]]:
+    """Return legend entries for these classes, or none if they are too many to tell apart."""
+    colours = class_colours(target)
+    named = codes if len(codes) <= MOST_NAMED_CLASSES else []
+    return [(_shortened(target.values[k]), colours[k]) for k in named]
+
+
+def _shortened(text: str, longest: int = LONGEST_NAME) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+class VariablePlot(Plot):
+    """The quantity has the left axis; the mean spectra lie behind it, on the right axis."""
+
+    def __init__(self) -> None:
+        super().__init__(zoom=True)
+        self.setMouseEnabled(True, False)
+        self.backdrop = pg.ViewBox(enableMouse=False, enableMenu=False)
+        self.backdrop.setZValue(-200)
+        self.scene().addItem(self.backdrop)
+        self.getAxis("right").linkToView(self.backdrop)
+        self.getAxis("right").enableAutoSIPrefix(False)
+        front = self.getViewBox()
+        front.sigResized.connect(lambda: self.backdrop.setGeometry(front.sceneBoundingRect()))
+        front.sigXRangeChanged.connect(lambda _, span: self.backdrop.setXRange(*span, padding=0))
+        self.reset()
+
+    def reset(self) -> None:
+        """Show nothing."""
+        self.clear()
+        self.backdrop.clear()
+        self.hideAxis("right")
+        self.getAxis("left").setTicks(None)
+        self.set_titles("", "")
+        self.set_legend([])
+        self.set_heading("")
+        self.invertX(False)
+        self.invertY(False)
+        self.enableAutoRange()
+
+    def set_heading(self, text: str) -> None:
+        """Write plain text above the plot."""
+        heading = escape(_shortened(text, LONGEST_HEADING)) or None
+        self.setTitle(heading, color=self.text_colour().name())
+
+    def show_scores(
+        self,
+        measure: str,
+        names: Sequence[str],
+        scores: Array,
+        kept: Array,
+        spectra: MeanSpectra | None,
+    ) -> None:
+        """Show a score for every variable, and mark those at the indices `kept`."""
+        if spectra is None:
+            self._bars(measure, names, scores, kept)
+            return
+        self._spectra(measure, spectra, "Kept")
+        fill = (
+            {"fillLevel": 0, "brush": translucent(GREY, 60)} if len(scores) <= MOST_POINTS else {}
+        )
+        self.addItem(_curve(spectra.axis, scores, "peak", pen=pg.mkPen(GREY), **fill))
+        self._marks(spectra.axis[kept], scores[kept])
+
+    def show_selection(
+        self, measure: str, names: Sequence[str], weights: Array, spectra: MeanSpectra | None
+    ) -> None:
+        """Show the selected variables as stems as high as their `weights`."""
+        if spectra is None:
+            self._bars(measure, names, weights, None)
+            return
+        self._spectra(measure, spectra, "Selected")
+        places = spectra.axis[[spectra.positions[name] for name in names]]
+        heights = np.column_stack([np.zeros(len(weights)), weights]).ravel()
+        self.plot(places.repeat(2), heights, connect="pairs", pen=pg.mkPen(translucent(GREY)))
+        self._marks(places, weights)
+
+    def _spectra(self, measure: str, spectra: MeanSpectra, marked: str) -> None:
+        self.reset()
+        colours = class_colours(spectra.target)
+        for code, means in zip(spectra.codes, spectra.means, strict=True):
+            self.backdrop.addItem(_curve(spectra.axis, means, "mean", pen=pg.mkPen(colours[code])))
+        self.backdrop.enableAutoRange(y=True)
+        self.showAxis("right")
+        self.getAxis("right").setLabel("Class mean", color=self.text_colour().name())
+        falling = bool(spectra.axis[0] > spectra.axis[-1])
+        self.invertX(falling)
+        self.backdrop.invertX(falling)
+        self.setXRange(spectra.axis.min(), spectra.axis.max(), padding=0.01)
+        self.set_titles("Wavelength or wavenumber", measure)
+        legend = class_legend(spectra.target, spectra.codes)
+        self.set_legend([*legend, (marked, self.text_colour())])
+
+    def _marks(self, x: Array, y: Array) -> None:
+        size = 6 if len(x) <= 100 else 4
+        self.addItem(pg.ScatterPlotItem(x, y, size=size, pen=None, brush=self.text_colour()))
+
+    def _bars(self, measure: str, names: Sequence[str], values: Array, kept: Array | None) -> None:
+        self.reset()
+        shown = np.argsort(-values, kind="stable")[:MOST_BARS]
+        if not len(shown):
+            return
+        brushes = [GREEN if kept is None or i in kept else GREY for i in shown]
+        rows = np.arange(len(shown))
+        self.addItem(
+            pg.BarGraphItem(
+                x0=0, x1=values[shown], y=rows, height=0.7, brushes=brushes, pen=pg.mkPen(None)
+            )
+        )
+        self.invertY(True)
+        self.getAxis("left").setTicks([list(enumerate(_shortened(names[i]) for i in shown)), []])
+        which = (
+            f"Top {MOST_BARS} of {len(values)} variables" if len(values) > MOST_BARS else "Variable"
+        )
+        self.set_titles(measure, which)
+        self.set_legend([] if kept is None else [("Kept", GREEN), ("Not kept", GREY)])
+
+
+def _curve(x: Array, y: Array, thinning: str, **style: object) -> pg.PlotDataItem:
+    """Return a curve of few enough points to be painted at once."""
+    step = -(-len(x) // MOST_POINTS)
+    return pg.PlotDataItem(
+        x, y, connect="finite", downsample=step, downsampleMethod=thinning, **style
+    )
