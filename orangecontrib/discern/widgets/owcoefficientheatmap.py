@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from AnyQt.QtCore import Qt
+from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtWidgets import QWidget
 from Orange.base import Model
 from Orange.data import Table
@@ -175,6 +175,9 @@ class OWCoefficientHeatmap(BackgroundWidget):
         row = gui.hBox(box)
         for text, hint, action in buttons:
             gui.button(row, self, text, action, tooltip=hint, autoDefault=False)
+
+    def sizeHint(self) -> QSize:
+        return QSize(1150, 660)
 
     @Inputs.model
     def set_model(self, model: Model | None) -> None:

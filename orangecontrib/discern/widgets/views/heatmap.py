@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from AnyQt.QtCore import QEvent, QPointF, QRectF, QSignalBlocker, QSize, Qt, Signal
+from AnyQt.QtCore import QEvent, QPointF, QRectF, QSignalBlocker, Qt, Signal
 from AnyQt.QtGui import QColor, QHelpEvent, QPainterPath
 from AnyQt.QtWidgets import (
     QGraphicsPathItem,
@@ -161,9 +161,6 @@ class HeatmapPlot(Plot):
         QToolTip.showText(event.globalPos(), self.tooltip_at(self.mapToScene(event.pos())), self)
         return True
 
-    def sizeHint(self) -> QSize:
-        return QSize(820, 580)
-
     def _leave_zoom(self) -> None:
         """The user has chosen a view, which resizing must keep."""
         self._named = None
@@ -200,7 +197,10 @@ class _ScaleBar(pg.PlotItem):
     def __init__(self) -> None:
         self.axis = AxisItem("right")
         super().__init__(enableMenu=False, axisItems={"right": self.axis})
-        self.showAxes((False, False, True, False), showValues=True)
+        self.hideAxis("left")
+        self.hideAxis("bottom")
+        self.showAxis("right")
+        self.axis.setStyle(maxTickLevel=0)
         self.hideButtons()
         self.setMouseEnabled(False, False)
         self.setContentsMargins(12, 0, 0, 0)

@@ -51,7 +51,7 @@ class NameAxis(AxisItem):
         return []
 
     def drawPicture(self, painter: QPainter, *_: object) -> None:
-        start, end = self.range
+        start, end = sorted(self.range)
         vertical = self.orientation == "left"
         line, size = self.line_height(), self.size()
         pitch = (size.height() if vertical else size.width()) / (end - start)

@@ -15,6 +15,8 @@ from orangecontrib.discern.widgets.views.name_axis import NameAxis
 
 BARS = 12
 WIDEST_TEXT = 230
+FEW_LABELS = 10
+"""With so few labels the crosses show every mistake, and need no lists beside them."""
 DECISIONS = {
     (True, False): "Given",
     (False, False): "Not given",
@@ -78,7 +80,10 @@ class PredictionsView(ColumnsView):
         )
         header = self.horizontalHeader()
         header.setSortIndicator(-1, Qt.AscendingOrder)
-        for column in range(model.columnCount()):  # measuring the cells of every label is slow
+        unneeded = ("Missed labels", "Wrong labels") if len(headers) <= FEW_LABELS else ()
+        for column, title in enumerate(model.headers):
+            self.setColumnHidden(column, title in unneeded)
+            # Measuring the cells of every label would be slow.
             cells = self.sizeHintForColumn(column) if column < len(leading) else 60
             header.resizeSection(
                 column, min(WIDEST_TEXT, max(cells, header.sectionSizeHint(column)))
@@ -95,7 +100,7 @@ class ContributionPlot(Plot):
             "Change in score, against the feature's training mean", "Feature", axisItems=axes
         )
         self.invertY()
-        self.set_legend([("Pushes toward the label", ORANGE), ("Pushes away", BLUE)])
+        self.set_legend([("Pushes toward the label", BLUE), ("Pushes away", ORANGE)])
 
     def set_explanation(self, explanation: Explanation | None) -> None:
         """Draw the largest contributions, largest on top."""
@@ -113,7 +118,7 @@ class ContributionPlot(Plot):
                 y=[i + 0.5 for i in range(len(sizes))],
                 height=0.75,
                 pen=pg.mkPen(None),
-                brushes=[ORANGE if size > 0 else BLUE for size in sizes],
+                brushes=[BLUE if size > 0 else ORANGE for size in sizes],
             )
         )
         self.addLine(x=0, pen=GREY)
