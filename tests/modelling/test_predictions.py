@@ -44,7 +44,7 @@ def test_unlabelled_data_and_earlier_predictions(model):
     assert not once.mistakes.any()
     assert "Mistakes" not in once.table.domain
     assert (once.table.ids == DATA.ids).all()
-    assert "P(y1) (1)" in PredictedData(model, once.table).table.domain
+    assert "P(y1) (2)" in PredictedData(model, once.table).table.domain
 
 
 def test_explanation_names_the_feature_behind_the_label(model):

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table, Variable
-from Orange.data.util import get_unique_names
+from Orange.data.util import get_unique_names, get_unique_names_duplicates
 
 from orangecontrib.discern.algorithms.arrays import Array, chunks, dense
 from orangecontrib.discern.data.labels import label_variable, labels_by_name
@@ -126,7 +126,7 @@ def prediction_table(
     makers += [label_variable] * len(labels) + [_probability_variable] * len(labels)
     names = [*columns, *(f"{name} (predicted)" for name in labels), *(f"P({n})" for n in labels)]
     taken = [variable.name for variable in (*domain.variables, *domain.metas)]
-    unique = get_unique_names(taken, names)
+    unique = get_unique_names_duplicates(taken + names)[len(taken) :]
     added = [make(name) for make, name in zip(makers, unique, strict=True)]
 
     blocks = [dense(data.metas), *(column[:, None] for column in columns.values())]
