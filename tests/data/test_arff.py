@@ -49,7 +49,7 @@ def labels(table):
 @pytest.mark.parametrize(
     ("content", "name"),
     [
-        (SONGS, "a.arff"),
+        (SONGS, "a.ARFF"),
         ("\ufeff" + SONGS, "a.arff"),
         (SONGS.replace("\n", "\r\n"), "a.arff"),
         (SONGS.replace("\n", "\r"), "a.arff"),
@@ -132,6 +132,7 @@ def test_label_files_that_do_not_fit(load):
         ("@attribute a real\n@attribute a real", "Line 2: .*already"),
         ("@attribute 'a real", "Line 1: .*never closed"),
         ("@attribute a date\n@data\nMonday", "Line 3: .*not a date"),
+        ("@attribute a date " + "d M " * 50, "Line 1: .*at most 100"),
         (b"\n@attribute caf\xe9 real", "Line 2: .*UTF-8"),
         (HEADER.encode("utf-16"), "Line 1: .*UTF-8"),
         (HEADER.replace(" r\n", " 'r: -C 4'\n"), "Line 1: -C 4"),

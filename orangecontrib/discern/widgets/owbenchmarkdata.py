@@ -41,6 +41,7 @@ class OWBenchmarkData(BackgroundWidget):
         self.view.setSortingEnabled(False)
         self.view.set_columns(self._listing(), {"Rows": "Training and test rows together."})
         self.view.horizontalHeader().setSectionResizeMode(QHeaderView.Stretch)
+        self.view.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeToContents)
         self.view.select_row(NAMES.index(self.dataset))
         self.view.selectionModel().selectionChanged.connect(self._choose)
         self.about = QLabel(wordWrap=True, textInteractionFlags=Qt.TextSelectableByMouse)

@@ -12,6 +12,7 @@ from orangecontrib.discern.data.arff.syntax import VALUE, listed, shown, unquote
 MISSING = "+nan"
 """Stands in for "?" in bulk parsing, because `float` reads it."""
 
+MAX_PATTERN_LENGTH = 100
 _DATE_FIELD = re.compile(r"'[^']*'|([a-zA-Z])\1*|%")
 _STRPTIME = {
     "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m",
@@ -101,6 +102,8 @@ class Date(Attribute):
 
     def __init__(self, name: str, pattern: str | None) -> None:
         super().__init__(name)
+        if len(pattern or "") > MAX_PATTERN_LENGTH:
+            raise ValueError(f"a date format may have at most {MAX_PATTERN_LENGTH} characters.")
         self.pattern = pattern
         self.format = _DATE_FIELD.sub(_strptime_field, pattern) if pattern else None
 

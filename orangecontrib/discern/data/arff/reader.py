@@ -1,6 +1,7 @@
 """From an ARFF file to a Table."""
 
 import lzma
+import re
 import zlib
 from collections.abc import Iterator
 from itertools import chain
@@ -27,7 +28,7 @@ MAX_STORED_VALUES = 300_000_000
 class ArffReader(FileFormat):
     """Lets the File widget and `Table(path)` read ARFF."""
 
-    EXTENSIONS = (".arff",)
+    EXTENSIONS = (".arff", ".ARFF")
     DESCRIPTION = "ARFF (Weka, Mulan, MEKA)"
     SUPPORT_COMPRESSED = True
     SUPPORT_SPARSE_DATA = True
@@ -59,7 +60,7 @@ def read_arff(path: str | PathLike[str], progress: Progress = silent) -> Table:
             table = _table(header, target_columns(path, header), chain([rows], remaining))
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
             raise ValueError(f"{path.name} is damaged or cannot be read: {error}.") from error
-    table.name = path.name.partition(".arff")[0]
+    table.name = re.split(r"\.arff|\.ARFF", path.name)[0]
     return table
 
 

@@ -9,16 +9,18 @@ from AnyQt.QtCore import QPointF
 from orangecontrib.discern.algorithms.arrays import Array
 from orangecontrib.discern.widgets.common.plots import BLUE, Plot, translucent
 from orangecontrib.discern.widgets.common.report import tooltip
+from orangecontrib.discern.widgets.views.name_axis import NameAxis
 
-LONGEST_NAME = 22
 SHADES = pg.ColorMap([0, 1], [translucent(BLUE, 0), translucent(BLUE, 255)])
 
 
 class CooccurrencePlot(Plot):
-    """Rows are numbered and named; columns carry the same numbers."""
+    """A grid with the same labels down and across."""
 
     def __init__(self) -> None:
-        super().__init__("… the share that also have this label", "Of the rows with this label …")
+        axes = {"left": NameAxis("left", 150), "bottom": NameAxis("bottom", 110)}
+        titles = "… the share that also have this label", "Of the rows with this label …"
+        super().__init__(*titles, axisItems=axes)
         self.names: Sequence[str] = ()
         self.shares: Array = np.empty((0, 0))
         self.image = pg.ImageItem(axisOrder="row-major")
@@ -28,19 +30,17 @@ class CooccurrencePlot(Plot):
         self.scale_bar.setImageItem(self.image, insert_in=self.plotItem)
         self.scale_bar.axis.setTicks([[(share, f"{share}%") for share in (0, 50, 100)]])
         self.scale_bar.axis.setStyle(hideOverlappingLabels=False)
-        self.getAxis("left").setStyle(hideOverlappingLabels=False, textFillLimits=[(0, 2.0)])
         self.scene().sigMouseMoved.connect(self._describe)
 
     def show_shares(self, names: Sequence[str], shares: Array) -> None:
         """Draw the square matrix `shares`, whose rows and columns are the first `names`."""
         self.names, self.shares = names[: len(shares)], shares
-        short = [n if len(n) <= LONGEST_NAME else n[: LONGEST_NAME - 1] + "…" for n in self.names]
-        self.getAxis("left").setTicks([[(i + 0.5, f"{n}  {i + 1}") for i, n in enumerate(short)]])
-        self.getAxis("bottom").setTicks([[(i + 0.5, str(i + 1)) for i in range(len(short))]])
+        for side in ("left", "bottom"):
+            self.getAxis(side).set_names(self.names, 0.6 * self.width())
         self.image.clear()
-        if short:
+        if size := len(shares):
             self.image.setImage(100 * np.nan_to_num(shares), autoLevels=False)
-            self.setRange(xRange=(0, len(short)), yRange=(0, len(short)), padding=0)
+            self.setRange(xRange=(0, size), yRange=(0, size), padding=0)
 
     def paintEvent(self, event: object) -> None:
         if self.scale_bar.axis.textPen().color() != self.text_colour():

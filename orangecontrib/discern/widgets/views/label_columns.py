@@ -19,7 +19,7 @@ BLANK_MEANINGS = ("unknown", "absent")
 def in_words(reading: Reading | None) -> str:
     """Say what marks a label as present."""
     if reading is None:
-        return "?"
+        return "(not chosen)"
     if isinstance(reading, Coding):
         return ", ".join(reading.present) or "(no value)"
     return f"tags, split at {reading.separator!r}" if reading.separator else "a label per value"
