@@ -43,6 +43,11 @@ def test_blank_tags_can_be_unknown_and_rare_ones_dropped():
         select_labels(data, min_rows=9)
 
 
+def test_an_accent_is_the_same_however_it_is_encoded():
+    result = select_labels(tagged(["caf\u00e9;a", "cafe\u0301", "a"]))
+    assert names(result.domain.class_vars) == ["a", "café"]
+
+
 def test_a_tag_named_like_a_column_is_kept_apart():
     result = select_labels(tagged(["size;a", "a", "size"]))
     assert names(result.domain.variables) == ["size", "a", "size (1)"]

@@ -30,6 +30,8 @@ def select_labels(
     dropped. Tag columns and former targets become metas, so that no model can learn from them.
     """
     refuse_garbled(table)
+    if not len(table):
+        raise ValueError("The data has no rows.")
     if columns is None:
         columns = propose(table, find_candidates(table))
     if not columns:

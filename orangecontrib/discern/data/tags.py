@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -23,7 +24,7 @@ class Tags:
 
 def split_tags(cell: str, separator: str) -> list[str]:
     """Return the tags in a cell, which may be written as a list: ['a', 'b']."""
-    cell = cell.strip()
+    cell = normalize("NFC", cell).strip()
     is_list = bool(separator) and cell.startswith("[") and cell.endswith("]")
     parts = (cell[1:-1] if is_list else cell).split(separator) if separator else [cell]
     tags = (part.strip().strip("'\"") if is_list else part.strip() for part in parts)
