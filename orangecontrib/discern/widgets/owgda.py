@@ -170,9 +170,6 @@ class OWGDA(LearnerWidget):
     def set_preprocessor(self, preprocessor: Preprocess | None) -> None:
         self.preprocessor = preprocessor
 
-    def default_name(self) -> str:
-        return "GDA committee" if self.use_committee else "GDA"
-
     def create_learner(self) -> GDALearner:
         return GDALearner(
             self.covariance,
@@ -194,9 +191,6 @@ class OWGDA(LearnerWidget):
         self.verdicts.set_columns(outcome.verdicts if outcome else {}, HINTS)
         self.tabs.setTabEnabled(self.tabs.indexOf(self.verdicts), self.unlabelled is not None)
         self.summary.setPlainText(outcome.summary if outcome else "")
-        self.status.setText(
-            outcome.model.description.headline(len(outcome.weights)) if outcome else ""
-        )
         self._inform()
         if outcome is None:
             self.variables.reset()
@@ -209,12 +203,16 @@ class OWGDA(LearnerWidget):
         self.samples.show_samples(outcome.coordinates, outcome.groups, model.domain.class_var)
 
     def _inform(self) -> None:
+        self.status.clear()
         self.Warning.clear()
         self.Information.categorical.clear()
         self.Information.nothing_to_update.clear()
         if self.outcome is None:
             return
         model = self.outcome.model
+        self.status.setText(
+            f"Fitted: {model.description.method}.\nVariables in use: {len(model.selected)}."
+        )
         if not model.selected:
             self.Warning.nothing_selected()
         if self.outcome.n_atypical:

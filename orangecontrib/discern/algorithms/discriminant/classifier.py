@@ -79,6 +79,8 @@ class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
             X, codes = X[codes >= 0], codes[codes >= 0]
         preparing = portion(progress, 0, 0.05)
         Z, centre, scale = standardise(X, preparing)
+        if not scale.any():
+            raise ValueError("Every feature is constant or missing. Give features that vary.")
         fill_gaps(Z, ~np.isfinite(X), preparing)
         sample = Sample(Z, codes, scale)
 

@@ -34,30 +34,32 @@ def round_robin(scores: Array) -> Array:
     return np.lexsort((-scores.max(axis=0), best_rank))
 
 
-def keep_distinct(
-    X: Array, order: Array, count: int, max_correlation: float | None, progress: Progress = silent
+def decorrelated_round_robin(
+    X: Array, scores: Array, count: int, max_correlation: float, progress: Progress = silent
 ) -> Array:
-    """Return the first `count` columns in `order` that are neither constant nor near a kept one."""
+    """Keep `count` features in rounds, in which each row of `scores` nominates its best free one.
+
+    A feature is free until it, or one that correlates with it by `max_correlation`, is kept.
+    """
+    Z = standardise(X, lambda _: progress(0))[0]
+    lengths = np.sqrt(np.einsum("ij,ij->j", Z, Z))
+    limits = (max_correlation - 1e-12) * lengths  # so that 1 still finds duplicates
+    free = lengths > 0
     kept: list[int] = []
-    directions = np.empty((len(X), 0))
-    batch = 128
-    for start in range(0, len(order), batch):
-        progress(len(kept) / count)
-        columns = order[start : start + batch]
-        Z = standardise(X[:, columns])[0]
-        lengths = np.linalg.norm(Z, axis=0)
-        columns, Z = columns[lengths > 0], Z[:, lengths > 0] / lengths[lengths > 0]
-        if max_correlation is not None:
-            limit = max_correlation - 1e-12  # so that 1 still finds duplicates
-            free = (np.abs(directions.T @ Z) < limit).all(axis=0)
-            for i, apart in enumerate(np.abs(Z.T @ Z) < limit):
-                if free[i]:
-                    free[i + 1 :] &= apart[i + 1 :]
-            columns, directions = columns[free], np.hstack([directions, Z[:, free]])
-        kept += columns.tolist()
-        if len(kept) >= count:
-            break
-    return np.array(kept[:count], dtype=int)
+    while len(kept) < count and free.any():
+        offers = np.where(free, scores, -np.inf)
+        for column in dict.fromkeys(offers.argmax(axis=1)[np.argsort(-offers.max(axis=1))]):
+            if free[column] and len(kept) < count:
+                progress(len(kept) / count)
+                kept.append(column)
+                free &= np.abs(Z[:, column] / lengths[column] @ Z) < limits
+                free[column] = False
+    return np.array(kept, dtype=int)
+
+
+def _first_varying(X: Array, order: Array, count: int) -> Array:
+    varies = np.fmax.reduce(X) > np.fmin.reduce(X)
+    return order[varies[order]][:count]
 
 
 class _Screen(SelectorMixin, BaseEstimator):
@@ -109,13 +111,15 @@ class BayesFactorScreen(_Screen):
             self.family_, self.partitions_ = choose_partitions(len(self.classes_), X.shape[1])
         else:
             self.family_, self.partitions_ = CHOSEN, among(self.partitions, self.classes_.tolist())
-        self.log_bayes_factors_ = log_bayes_factors(
-            X, codes, self.partitions_, portion(progress, 0, 0.8)
+        self.log_bayes_factors_ = scores = log_bayes_factors(
+            X, codes, self.partitions_, portion(progress, 0, 0.6)
         )
-        order = round_robin(self.log_bayes_factors_)
-        self.selected_ = keep_distinct(
-            X, order, self.n_variables, self.max_correlation, portion(progress, 0.8, 1)
-        )
+        if self.max_correlation is None:
+            self.selected_ = _first_varying(X, round_robin(scores), self.n_variables)
+        else:
+            self.selected_ = decorrelated_round_robin(
+                X, scores, self.n_variables, self.max_correlation, portion(progress, 0.6, 1)
+            )
         return self
 
 
@@ -130,5 +134,5 @@ class KolmogorovScreen(_Screen):
         X, codes = self._labelled(X, y)
         self.statistics_ = kolmogorov_statistics(X, codes, progress)
         order = np.argsort(-self.statistics_, kind="stable")
-        self.selected_ = keep_distinct(X, order, self.n_variables, None)
+        self.selected_ = _first_varying(X, order, self.n_variables)
         return self

@@ -1,7 +1,7 @@
 """Stepwise selection of the variables of a Gaussian discriminant model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +41,8 @@ class Recipe:
     ----------
     aic : price parameters by AIC instead of BIC
     surcharge : a further price for each variable, which makes BIC the extended BIC
-    head_start : begin from the selection of a greedy search by AIC
+    head_start : begin from the selection of a greedy search without a penalty, which finds
+        variables that help only together
     rows_per_variable : sets the most variables that may be selected
     """
 
@@ -83,10 +84,11 @@ class Recipe:
             before = len(steps)
             deviations = Deviations(sample.Z, weights, tick)
             if self.head_start and not attempt:
-                generous = replace(self, aic=True)._gains(sample, deviations, tick)
+                generous = self._gains(sample, deviations, Prices(0), tick)
                 list(stepwise(generous, True, []))
                 selected = generous.selected
-            gains = self._gains(sample, deviations, tick)
+            prices = Prices(2 if self.aic else np.log(deviations.counts.sum()), self.surcharge)
+            gains = self._gains(sample, deviations, prices, tick)
             for step in stepwise(gains, self.search == "greedy", selected, not attempt):
                 steps.append(step)
             if attempt and len(steps) == before:
@@ -95,9 +97,10 @@ class Recipe:
             fitted, weights = fit_gaussians(sample, self.model, np.array(selected, int), tick)
         return fitted, steps
 
-    def _gains(self, sample: Sample, deviations: Deviations, tick: Progress) -> Gains:
+    def _gains(
+        self, sample: Sample, deviations: Deviations, prices: Prices, tick: Progress
+    ) -> Gains:
         model = "EEE" if self.model == SHRUNK else self.model
-        prices = Prices(2 if self.aic else np.log(deviations.counts.sum()), self.surcharge)
         kind = Gains if model in CLOSED_FORMS else RefittedGains
         return kind(model, deviations, sample.scale, self.capacity(sample.counts), prices, tick)
 

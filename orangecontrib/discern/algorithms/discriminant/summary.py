@@ -45,14 +45,6 @@ class Description:
     brier_score: float
     trials: dict[str, tuple[float, float]]
 
-    def headline(self, n_variables: int) -> str:
-        """Return the outcome in a few short lines."""
-        lines = [f"Fitted: {self.method}.", f"Variables in use: {n_variables}."]
-        if self.method in self.trials:
-            small = " of a small trial committee" if self.members else ""
-            lines.append(f"Cross-validated error{small}: {self.trials[self.method][0]:.1%}.")
-        return "\n".join(lines)
-
     def text(self, classes: Sequence[str], variables: Sequence[str], frequencies: Array) -> str:
         """Return the summary, given the names of the classes and the selected variables."""
         counts = self.confusion.sum(axis=1)
@@ -79,7 +71,10 @@ class Description:
         ]
         if self.trials:
             tried = pd.DataFrame(self.trials, ["Error", "Brier score"]).T.round(4)
-            sections.append(f"{FOLDS}-fold cross-validation, search included:\n{tried.to_string()}")
+            sections.append(
+                f"Methods compared by {FOLDS}-fold cross-validation:\n{tried.to_string()}\n"
+                "These leave out any earlier screening, so they can be optimistic."
+            )
         return "\n\n".join(sections)
 
     def _variables(self, variables: Sequence[str], frequencies: Array) -> str:

@@ -53,7 +53,7 @@ class Trial:
 
 def candidate_plans(sample: Sample, covariance: str, search: str | None, size: int) -> list[Plan]:
     """Return the plans that the settings leave open, the one to fall back on first."""
-    counts, p = sample.counts, max(int(np.count_nonzero(sample.scale)), 1)
+    counts, p = sample.counts, int(np.count_nonzero(sample.scale))
     auto, surcharge = covariance == "auto", 2 * np.log(p)
     if size:
         search, model = search and "greedy", SHRUNK if auto else covariance

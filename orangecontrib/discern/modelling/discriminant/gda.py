@@ -100,7 +100,7 @@ class GDAModel(Model):
     def backmap_probs(self, probs: Array, n_values: list[int], backmappers: Any) -> Array:
         """Refuse to force a row into another class because the data's target lacks its own."""
         if backmappers is not None:
-            predicted = np.unique(probs.argmax(axis=1))
+            predicted = np.unique(probs.argmax(axis=1)).tolist()
             target = self.domain.class_var
             if absent := [target.values[k] for k in predicted if np.isnan(backmappers[0](k))]:
                 raise ValueError(

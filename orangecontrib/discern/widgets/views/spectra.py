@@ -12,7 +12,7 @@ from orangecontrib.discern.algorithms.arrays import Array
 from orangecontrib.discern.modelling.discriminant.overviews import MeanSpectra
 from orangecontrib.discern.widgets.common.plots import GREEN, GREY, Plot, translucent
 
-MOST_BARS = 25
+MOST_BARS = 18
 MOST_POINTS = 1200
 MOST_NAMED_CLASSES = 8
 LONGEST_NAME = 24
@@ -20,8 +20,8 @@ LONGEST_HEADING = 70
 
 
 def class_colours(target: DiscreteVariable) -> list[QColor]:
-    """Return the colours that Orange's own plots give the classes."""
-    return list(target.palette.qcolors)
+    """Return Orange's colours for the classes, darkened so that yellow shows on white."""
+    return [colour.darker(115) for colour in target.palette.qcolors]
 
 
 def class_legend(
@@ -106,10 +106,14 @@ class VariablePlot(Plot):
     def _spectra(self, measure: str, spectra: MeanSpectra, marked: str) -> None:
         self.reset()
         colours = class_colours(spectra.target)
+        width = 2 if len(spectra.codes) <= MOST_NAMED_CLASSES else 1  # wide pens are slow
         for code, means in zip(spectra.codes, spectra.means, strict=True):
-            self.backdrop.addItem(_curve(spectra.axis, means, "mean", pen=pg.mkPen(colours[code])))
+            self.backdrop.addItem(
+                _curve(spectra.axis, means, "mean", pen=pg.mkPen(colours[code], width=width))
+            )
         self.backdrop.enableAutoRange(y=True)
         self.showAxis("right")
+        self.getAxis("right").setTextPen(self.text_colour())
         self.getAxis("right").setLabel("Class mean", color=self.text_colour().name())
         falling = bool(spectra.axis[0] > spectra.axis[-1])
         self.invertX(falling)
