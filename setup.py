@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from setuptools import find_namespace_packages, setup
+from setuptools import find_packages, setup
 
 PACKAGE = "orangecontrib.discern"
 # Folders at the top of the repository that are installed inside the package.
@@ -17,9 +17,14 @@ setup(
     license_expression="GPL-3.0-or-later",
     keywords=["orange3 add-on", "multi-label", "discriminant analysis", "spectra"],
     python_requires=">=3.11",
-    packages=[*find_namespace_packages(include=[f"{PACKAGE}*"]), *GUESTS],
+    packages=[*(f"orangecontrib.{name}" for name in find_packages("orangecontrib")), *GUESTS],
     package_dir=GUESTS,
-    include_package_data=True,
+    package_data={
+        f"{PACKAGE}.data": ["checksums.txt"],
+        f"{PACKAGE}.docs": ["**/*.md", "**/*.png"],
+        f"{PACKAGE}.tutorials": ["*.ows", "data/*"],
+        f"{PACKAGE}.widgets": ["icons/*.svg"],
+    },
     install_requires=[
         "Orange3>=3.40",
         "joblib>=1.3",
