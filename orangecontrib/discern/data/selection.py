@@ -13,13 +13,15 @@ from orangecontrib.discern.data.garbled import refuse_garbled
 from orangecontrib.discern.data.labels import coded, factorised, label_variable, unclear
 from orangecontrib.discern.data.tags import Tags, tag_matrix
 
+Columns = Sequence[str] | Mapping[str, Reading | None]
+
 MAX_TAGS = 10_000
 MAX_TAG_CELLS = 300_000_000
 
 
 def select_labels(
     table: Table,
-    columns: Sequence[str] | Mapping[str, Reading | None] | None = None,
+    columns: Columns | None = None,
     min_rows: int = 0,
     progress: Progress = silent,
 ) -> Table:
@@ -32,18 +34,12 @@ def select_labels(
     refuse_garbled(table)
     if not len(table):
         raise ValueError("The data has no rows.")
-    if columns is None:
-        columns = propose(table, find_candidates(table))
-    if not columns:
-        raise ValueError("No column is chosen. Choose those that hold the labels.")
-    readings = columns if isinstance(columns, Mapping) else dict.fromkeys(columns)
+    readings = _readings(table, columns)
     taken = {variable.name for variable in (*table.domain.variables, *table.domain.metas)}
     labels: dict[str, Array] = {}
     tag_columns = []
     for done, (name, reading) in enumerate(readings.items()):
         progress(done / len(readings))
-        if name not in table.domain:
-            raise ValueError(f"The data has no column '{name}'.")
         values, indices = factorised(table, table.domain[name])
         reading = reading or examine(table, table.domain[name]).reading
         if reading is None:
@@ -60,6 +56,18 @@ def select_labels(
     return _with_labels(table, labels, set(readings), tag_columns)
 
 
+def _readings(table: Table, columns: Columns | None) -> Mapping[str, Reading | None]:
+    if columns is None:
+        candidates = find_candidates(table)
+        evident = {candidate.name: candidate.reading for candidate in candidates}
+        columns = {name: evident[name] for name in propose(table, candidates)}
+    if not columns:
+        raise ValueError("No column is chosen. Choose those that hold the labels.")
+    if absent := [name for name in columns if name not in table.domain]:
+        raise ValueError(f"The data has no column '{absent[0]}'.")
+    return columns if isinstance(columns, Mapping) else dict.fromkeys(columns)
+
+
 def _tag_labels(
     name: str, cells: Sequence[str], indices: Array, reading: Tags, min_rows: int
 ) -> dict[str, Array]:
@@ -70,7 +78,7 @@ def _tag_labels(
             f"'{name}' holds {len(kept):,} different tags, and the limit is {most:,}. "
             "Check the separator, or drop the rare labels."
         )
-    labels = present[:, kept].toarray()
+    labels = present[:, kept].toarray(order="F")
     if not reading.blank_is_absent:
         labels[indices < 0] = np.nan
     return dict(zip((tags[k] for k in kept), labels.T, strict=True))
@@ -86,7 +94,7 @@ def _with_labels(
     result = Table.from_numpy(
         Domain([domain[i] for i in kept], list(map(label_variable, labels)), metas),
         table.X if len(kept) == len(domain.attributes) else table.X[:, kept],
-        np.column_stack(list(labels.values())),
+        np.array(list(labels.values())).T,
         dense(table.transform(Domain([], None, metas)).metas),
         table.W,
         attributes=dict(table.attributes),
