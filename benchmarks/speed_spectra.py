@@ -80,14 +80,16 @@ def workloads() -> Iterator[tuple[str, Table, Call]]:
         yield "Default GDA", long, partial(GDALearner(), long)
 
 
+def cost(work: str, data: Table, call: Call) -> list[str]:
+    measured = measure(call, repeats=1)
+    size = "{:,} x {:,}".format(*data.X.shape), f"{data.X.nbytes / 1e6:.0f}"
+    return [work, *size, f"{measured.seconds:.3g}", f"{measured.megabytes:.0f}"]
+
+
 def main() -> None:
-    print_comparisons("Spectra", comparisons())
-    rows = (
-        [work, "{:,} x {:,}".format(*data.X.shape), f"{data.X.nbytes / 1e6:.0f}"]
-        + [f"{cost.seconds:.3g}", f"{cost.megabytes:.0f}"]
-        for work, data, call in workloads()
-        for cost in [measure(call, repeats=1)]
-    )
+    for comparison in comparisons():
+        print_comparisons("Spectra", [comparison])
+    rows = (cost(*workload) for workload in workloads())
     header = ["Work", "Data", "Data (MB)", "Seconds", "Extra memory (MB)"]
     print_table(header, rows, "Spectra at scale; all but Meat are simulated")
 

@@ -12,6 +12,7 @@ from orangecontrib.discern.algorithms.discriminant.covariance import (
     MCLUST_MODELS,
     POOLED_MODELS,
     SHRUNK,
+    is_diagonal,
 )
 from orangecontrib.discern.algorithms.discriminant.ensemble import Ensemble, Plan
 from orangecontrib.discern.algorithms.discriminant.fitted import Discriminant
@@ -143,9 +144,7 @@ class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
                 f"The {self.covariance} model needs at least 3 rows in every class, and one class "
                 f"has {counts.min()}. Choose the automatic, EEE or shrunk covariance."
             )
-        most = int(np.sqrt(MAX_COVARIANCE_CELLS / len(counts)))
-        if self.covariance in ("EVE", "VVE"):
-            most = MAX_ROTATED_FEATURES
+        most = _most_unselected(self.covariance, len(counts))
         if self.search is None and not self.committee and n_features > most:
             raise ValueError(
                 f"Without a search this model takes at most {most:,} features, and the data has "
@@ -156,6 +155,14 @@ class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+
+def _most_unselected(covariance: str, n_classes: int) -> int:
+    """Return the most features that a model is fitted to without a search."""
+    if covariance in ("EVE", "VVE"):
+        return MAX_ROTATED_FEATURES
+    cheap = covariance in ("auto", "EEE") or is_diagonal(covariance)
+    return int(np.sqrt(MAX_COVARIANCE_CELLS / n_classes / (1 if cheap else 10)))
 
 
 def _on_selected(ensemble: Ensemble, n_columns: int) -> tuple[Array, Ensemble]:

@@ -59,8 +59,9 @@ def fit_covariances(
         factors = volumes.sum(axis=-1, keepdims=True) / volumes / counts.sum()
         return scatters * factors[..., None, None]
     if is_diagonal(model):
-        spreads, axes = _diagonals(scatters), np.eye(scatters.shape[-1])
-    elif model.endswith("V"):
+        variances = _variances(model, _diagonals(scatters), counts, tolerance)
+        return variances[..., None] * np.eye(scatters.shape[-1])
+    if model.endswith("V"):
         spreads, axes = np.linalg.eigh(scatters)
     else:
         spreads, axes = _common_axes(scatters, counts, tolerance, tick)

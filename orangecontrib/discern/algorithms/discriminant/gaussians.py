@@ -63,16 +63,17 @@ class Gaussians:
 
     def _measure(self, Z: Array) -> tuple[Array, Array, Array]:
         """Return squared Mahalanobis distances, log determinants and numbers of known values."""
+        mahalanobis = _diagonal_mahalanobis if is_diagonal(self.model) else _mahalanobis
         values = Z[:, self.columns]
         known = np.isfinite(values)
         if known.all():
-            return *_mahalanobis(values, self.means, self.covariances), np.array(len(self.columns))
+            return *mahalanobis(values, self.means, self.covariances), np.array(len(self.columns))
         distances, log_determinants = np.empty((2, len(Z), len(self.counts)))
         patterns = np.ascontiguousarray(known).view(f"V{known.shape[1]}").ravel()
         order = np.argsort(patterns)
         for rows in np.split(order, np.unique(patterns[order], return_index=True)[1][1:]):
             kept = known[rows[0]]
-            distances[rows], log_determinants[rows] = _mahalanobis(
+            distances[rows], log_determinants[rows] = mahalanobis(
                 values[rows][:, kept], self.means[:, kept], self.covariances[:, kept][:, :, kept]
             )
         return distances, log_determinants, known.sum(axis=1, keepdims=True)
@@ -88,6 +89,12 @@ def _mahalanobis(values: Array, means: Array, covariances: Array) -> tuple[Array
         return np.maximum(distances, 0), log_determinants
     pairs = zip(means, whiteners, strict=True)
     return np.array([_squares((values - m) @ w) for m, w in pairs]).T, log_determinants
+
+
+def _diagonal_mahalanobis(values: Array, means: Array, covariances: Array) -> tuple[Array, Array]:
+    variances = np.broadcast_to(np.diagonal(covariances, axis1=1, axis2=2), means.shape)
+    distances = [(values - m) ** 2 @ (1 / v) for m, v in zip(means, variances, strict=True)]
+    return np.array(distances).T, np.log(variances).sum(axis=1)
 
 
 def normalise(log_joint: Array) -> tuple[Array, Array]:

@@ -22,6 +22,7 @@ from orangecontrib.discern.algorithms.discriminant.partitions import among, choo
 from orangecontrib.discern.algorithms.progress import Progress, portion, silent
 
 CHOSEN = "chosen partitions"
+NOMINEES_AT_ONCE = 32
 
 
 def round_robin(scores: Array) -> Array:
@@ -46,15 +47,20 @@ def decorrelated_round_robin(
     limits = (max_correlation - 1e-12) * lengths  # so that 1 still finds duplicates
     free = lengths > 0
     kept: list[int] = []
+    nominees: list[int] = []
     while len(kept) < count and free.any():
-        offers = np.where(free, scores, -np.inf)
-        for column in dict.fromkeys(offers.argmax(axis=1)[np.argsort(-offers.max(axis=1))]):
-            if free[column] and len(kept) < count:
-                progress(len(kept) / count)
+        progress(len(kept) / count)
+        if not nominees:
+            offers = np.where(free, scores, -np.inf)
+            nominees = list(dict.fromkeys(offers.argmax(axis=1)[np.argsort(-offers.max(axis=1))]))
+        batch, nominees = nominees[:NOMINEES_AT_ONCE], nominees[NOMINEES_AT_ONCE:]
+        apart = np.abs((Z[:, batch] / lengths[batch]).T @ Z) < limits
+        for column, others in zip(batch, apart, strict=True):
+            if free[column]:
                 kept.append(column)
-                free &= np.abs(Z[:, column] / lengths[column] @ Z) < limits
+                free &= others
                 free[column] = False
-    return np.array(kept, dtype=int)
+    return np.array(kept[:count], dtype=int)
 
 
 def _first_varying(X: Array, order: Array, count: int) -> Array:

@@ -106,10 +106,9 @@ class VariablePlot(Plot):
     def _spectra(self, measure: str, spectra: MeanSpectra, marked: str) -> None:
         self.reset()
         colours = class_colours(spectra.target)
-        width = 2 if len(spectra.codes) <= MOST_NAMED_CLASSES else 1  # wide pens are slow
         for code, means in zip(spectra.codes, spectra.means, strict=True):
             self.backdrop.addItem(
-                _curve(spectra.axis, means, "mean", pen=pg.mkPen(colours[code], width=width))
+                _curve(spectra.axis, means, "mean", pen=pg.mkPen(colours[code], width=2))
             )
         self.backdrop.enableAutoRange(y=True)
         self.showAxis("right")
@@ -151,6 +150,8 @@ class VariablePlot(Plot):
 def _curve(x: Array, y: Array, thinning: str, **style: object) -> pg.PlotDataItem:
     """Return a curve of few enough points to be painted at once."""
     step = -(-len(x) // MOST_POINTS)
-    return pg.PlotDataItem(
+    item = pg.PlotDataItem(
         x, y, connect="finite", downsample=step, downsampleMethod=thinning, **style
     )
+    item.curve.setSegmentedLineMode("on")  # Qt is slow to stroke one wide, jagged path
+    return item
