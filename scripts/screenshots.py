@@ -1,0 +1,60 @@
+"""Makes every picture in the manual, from the tutorials."""
+
+from pathlib import Path
+
+from AnyQt.QtCore import QMarginsF, QRectF, Qt
+from AnyQt.QtGui import QImage, QPainter
+from orangecanvas.canvas.scene import CanvasScene
+from orangecanvas.styles import breeze_light
+
+from scripts.workflow import Workflow, application, registry
+
+ROOT = Path(__file__).parents[1]
+# By tutorial, the titles of the widgets to picture. Pictures are named after the kind of widget.
+PICTURED = {
+    "1-multi-label-basics": [
+        "Canonical Shrinkage Regression",
+        "Threshold Learner",
+        "Coefficient Heatmap",
+    ],
+    "2-shrinkage-and-thresholds": ["Benchmark Data", "Multi-label Scores", "Chains"],
+    "4-spreadsheet-to-predictions": ["Select Labels", "Multi-label Predictions"],
+    "5-spectra-basics": ["Bayes-Factor Screener", "GDA Variable Selection"],
+}
+
+
+def canvas_picture(workflow: Workflow) -> QImage:
+    scene = CanvasScene()
+    scene.set_registry(registry())
+    scene.set_channel_names_visible(False)
+    scene.set_node_animation_enabled(False)
+    scene.set_scheme(workflow.scheme)
+    scene.clearSelection()
+    scene.anchor_layout().activate()
+    workflow.wait()
+    area = scene.itemsBoundingRect() + QMarginsF(10, 10, 10, 10)
+    image = QImage(area.size().toSize(), QImage.Format_RGB32)
+    image.fill(Qt.white)
+    painter = QPainter(image)
+    painter.setRenderHint(QPainter.Antialiasing)
+    scene.render(painter, QRectF(image.rect()), area)
+    painter.end()
+    scene.clear_scene()
+    return image
+
+
+def main() -> None:
+    application().setStyle("Fusion")
+    application().setPalette(breeze_light())
+    for number, (tutorial, titles) in enumerate(PICTURED.items()):
+        with Workflow(ROOT / "tutorials" / f"{tutorial}.ows") as workflow:
+            if number == 0:
+                canvas_picture(workflow).save(str(ROOT / "docs" / "images" / "workflow.png"))
+            for title in titles:
+                widget = workflow.shown(title)
+                name = widget.name.lower().replace(" ", "-")
+                widget.grab().save(str(ROOT / "docs" / "widgets" / "images" / f"{name}.png"))
+
+
+if __name__ == "__main__":
+    main()
