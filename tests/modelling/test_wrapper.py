@@ -123,5 +123,5 @@ def test_wrong_arguments():
         MultiLabelWrapper(LinearRegressionLearner())(TRAIN)
     with pytest.raises(ValueError, match="already predicts several labels"):
         MultiLabelWrapper(MultiLabelWrapper())(TRAIN)
-    with pytest.raises(ValueError, match="relevance, chains, powerset"):
+    with pytest.raises(ValueError, match="must be one of 'relevance'"):
         MultiLabelWrapper(method="chain")

@@ -59,6 +59,7 @@ class TestCoefficientHeatmap(Robustness, DiscernWidgetTest):
     def shown(self):
         self.feed(labelled_table())
         self.widget.show()
+        self.widget.resize(self.widget.sizeHint())
         self.process_events()
         return self.widget.plot
 

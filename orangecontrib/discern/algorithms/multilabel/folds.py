@@ -5,6 +5,7 @@ from scipy import sparse
 from sklearn.model_selection import GroupKFold
 
 from orangecontrib.discern.algorithms.arrays import Array
+from orangecontrib.discern.algorithms.options import check_count
 
 
 def stratified_folds(Y: Array, folds: int, seed: int = 0) -> Array:
@@ -58,8 +59,7 @@ def _deal(count: int, held: Array, sizes: Array, rng: np.random.Generator) -> Ar
 
 
 def _check(folds: int, available: int, units: str) -> None:
-    if not isinstance(folds, int | np.integer) or folds < 2:
-        raise ValueError(f"Cross-validation needs a whole number of folds from 2 up, not {folds}.")
+    check_count("folds", folds, least=2)
     if folds > available:
         raise ValueError(
             f"{folds} folds need at least {folds} {units}, but the data has {available}. "

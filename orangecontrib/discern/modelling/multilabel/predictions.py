@@ -37,8 +37,8 @@ class Explanation:
             return f"{decision}, whatever its score."
         over = self.score > self.threshold
         comparison = (
-            f"its score, {self.score:.3f}, is {'over' if over else 'not over'} "
-            f"the threshold, {self.threshold:.3f}."
+            f"its score, {self.score:.4g}, is {'over' if over else 'not over'} "
+            f"the threshold, {self.threshold:.4g}."
         )
         if over == self.given:
             return f"{decision}: {comparison}"

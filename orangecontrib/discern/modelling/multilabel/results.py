@@ -12,7 +12,6 @@ from Orange.data.util import get_unique_names_duplicates
 from Orange.evaluation import Results
 
 from orangecontrib.discern.algorithms.arrays import Array, dense
-from orangecontrib.discern.algorithms.multilabel.calibration import Calibration
 from orangecontrib.discern.algorithms.multilabel.measures import set_measures
 from orangecontrib.discern.algorithms.multilabel.truth import Measures, Truth
 from orangecontrib.discern.data.labels import label_variable
@@ -243,7 +242,7 @@ def _over_folds(values: Array | list[Array]) -> pd.DataFrame:
 def _label_probability(prediction: Prediction, k: int) -> Array:
     """Calibrate one column, and spare the time and memory of all the others."""
     curve = prediction.calibration
-    curve = curve and Calibration(curve.slopes[k], curve.intercepts[k])
+    curve = curve and curve.of_label(k)
     return Prediction(prediction.labels[:, k], prediction.scores[:, k], curve).probabilities
 
 

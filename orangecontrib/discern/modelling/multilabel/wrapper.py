@@ -10,6 +10,7 @@ from Orange.data import Table
 from orangecontrib.discern.algorithms.arrays import Array, Matrix
 from orangecontrib.discern.algorithms.multilabel import reductions
 from orangecontrib.discern.algorithms.multilabel.forest import fit_forest, fit_forest_classifier
+from orangecontrib.discern.algorithms.options import check_choice, check_count
 from orangecontrib.discern.algorithms.progress import Progress, portion
 from orangecontrib.discern.modelling.multilabel.base import (
     MultiLabelLearner,
@@ -99,10 +100,10 @@ class MultiLabelWrapper(MultiLabelLearner):
         preprocessors: Any = None,
     ) -> None:
         super().__init__(preprocessors)
-        if method not in METHODS:
-            raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
-        if min(chains, trees) < 1:
-            raise ValueError("There must be at least one chain and one tree.")
+        check_choice("method", method, METHODS)
+        check_count("chains", chains)
+        check_count("trees", trees)
+        check_count("seed", seed, least=0)
         self.base, self.method = base, method
         self.chains, self.trees, self.seed = chains, trees, seed
         self.name = self.description

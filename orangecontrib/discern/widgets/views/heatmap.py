@@ -71,6 +71,7 @@ class HeatmapPlot(Plot):
         axes = {"left": self.row_axis, "bottom": self.column_axis}
         super().__init__(zoom=True, viewBox=self.grid, axisItems=axes)
         self.hideButtons()
+        self.setMinimumSize(480, 320)
         self.heatmap: Heatmap | None = None
         self.selection: set[str] = set()
         self.backdrop = QGraphicsRectItem()
