@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from orangecontrib.discern.algorithms.arrays import Array, Matrix
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
 from orangecontrib.discern.algorithms.discriminant.covariance import (
     MCLUST_MODELS,
     POOLED_MODELS,
@@ -76,6 +76,7 @@ class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
         self._check_parameters()
         X, self.classes_, codes = training_arrays(self, X, y)
         self._check_support(np.bincount(codes[codes >= 0]), X.shape[1])
+        X = dense(X)
         if not self.updating and codes.min() < 0:
             X, codes = X[codes >= 0], codes[codes >= 0]
         preparing = portion(progress, 0, 0.05)

@@ -145,8 +145,8 @@ def _common_axes(
 def _shrunk(scatters: Array, counts: Array) -> Array:
     """Add to each class the number of pooled pseudo-rows that the data supports best.
 
-    That number maximises the marginal likelihood under an inverse-Wishart prior whose mean
-    precision is that of the pooled covariance.
+    An inverse-Wishart prior around the pooled covariance gets the degrees of freedom with the
+    highest marginal likelihood. Those beyond the dimension count as rows.
     """
     d = scatters.shape[-1]
     pooled = scatters.sum(axis=0) / counts.sum()
@@ -159,8 +159,8 @@ def _shrunk(scatters: Array, counts: Array) -> Array:
         - gammaln((prior - np.arange(d)) / 2)
         + (prior * np.log(prior) - (prior + freedom) * np.log(prior + spreads)) / 2
     )
-    strength = strengths[evidence.sum(axis=(1, 2)).argmax()]
-    return (scatters + strength * pooled) / (counts + strength)[:, None, None]
+    pseudo_rows = strengths[evidence.sum(axis=(1, 2)).argmax()] - d
+    return (scatters + pseudo_rows * pooled) / (counts + pseudo_rows)[:, None, None]
 
 
 def _diagonals(matrices: Array) -> Array:

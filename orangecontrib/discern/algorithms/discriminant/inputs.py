@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
 
-from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks, dense
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks
 from orangecontrib.discern.algorithms.progress import Progress, silent
 
 MAX_CLASSES = 100
@@ -29,9 +29,9 @@ def check_size(n_rows: int, n_columns: int) -> None:
         )
 
 
-def training_arrays(estimator: BaseEstimator, X: Matrix, y: Array) -> tuple[Array, Array, Array]:
-    """Return dense `X`, the classes in `y`, and each row's index among them (-1 for NaN)."""
-    X = validate_data(estimator, X, accept_sparse=True, ensure_all_finite=False)
+def training_arrays(estimator: BaseEstimator, X: Matrix, y: Array) -> tuple[Matrix, Array, Array]:
+    """Return `X` checked, the classes in `y`, and each row's index among them (-1 for NaN)."""
+    X = validate_data(estimator, X, accept_sparse="csr", ensure_all_finite=False)
     y = column_or_1d(y, warn=True)
     check_consistent_length(X, y)
     check_size(*X.shape)
@@ -49,7 +49,7 @@ def training_arrays(estimator: BaseEstimator, X: Matrix, y: Array) -> tuple[Arra
         )
     codes = np.full(len(y), -1)
     codes[known] = indices
-    return dense(X), classes, codes
+    return X, classes, codes
 
 
 def memberships(codes: Array) -> Array:

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from orangecontrib.discern.algorithms.arrays import Array, Matrix
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
 from orangecontrib.discern.algorithms.discriminant.evidence import (
     kolmogorov_statistics,
     log_bayes_factors,
@@ -74,7 +74,7 @@ class _Screen(SelectorMixin, BaseEstimator):
     n_variables: int
     selected_: Array
 
-    def _labelled(self, X: Matrix, y: Array) -> tuple[Array, Array]:
+    def _labelled(self, X: Matrix, y: Array) -> tuple[Matrix, Array]:
         check_count("The number of variables to keep", self.n_variables, 1)
         X, self.classes_, codes = training_arrays(self, X, y)
         return (X, codes) if codes.min() >= 0 else (X[codes >= 0], codes[codes >= 0])
@@ -117,6 +117,7 @@ class BayesFactorScreen(_Screen):
             self.family_, self.partitions_ = choose_partitions(len(self.classes_), X.shape[1])
         else:
             self.family_, self.partitions_ = CHOSEN, among(self.partitions, self.classes_.tolist())
+        X = dense(X)
         self.log_bayes_factors_ = scores = log_bayes_factors(
             X, codes, self.partitions_, portion(progress, 0, 0.6)
         )
@@ -138,6 +139,7 @@ class KolmogorovScreen(_Screen):
     def fit(self, X: Matrix, y: Array, progress: Progress = silent) -> Self:
         """Score the columns of `X` on the rows whose class is not NaN."""
         X, codes = self._labelled(X, y)
+        X = dense(X)
         self.statistics_ = kolmogorov_statistics(X, codes, progress)
         order = np.argsort(-self.statistics_, kind="stable")
         self.selected_ = _first_varying(X, order, self.n_variables)
