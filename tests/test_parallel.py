@@ -5,8 +5,8 @@ import pytest
 from joblib import parallel_config
 from Orange.classification import TreeLearner
 
-from orangecontrib.discern import MultiLabelWrapper, cross_validate
-from tests.widgets.base import labelled_table
+from orangecontrib.discern import GDALearner, MultiLabelWrapper, cross_validate
+from tests.widgets.base import classified_table, labelled_table
 
 
 def folds():
@@ -21,7 +21,13 @@ def forest():
     return MultiLabelWrapper(trees=4)(data).decision_function(data)
 
 
-each_job = pytest.mark.parametrize("job", [folds, forest])
+def committee():
+    data = classified_table()
+    model = GDALearner(committee=6)(data)
+    return model(data, model.Probs)
+
+
+each_job = pytest.mark.parametrize("job", [folds, forest, committee])
 
 
 @pytest.fixture(scope="module")

@@ -83,7 +83,7 @@ class Heatmap:
         if not self.criterion and matrix.t_values is not None:
             self.significant = np.abs(matrix.t_values) > PAPER_CUT_OFF
             self.criterion = f"|t-value| > {PAPER_CUT_OFF:g}"
-        self.criterion = self.criterion or "any value but zero"
+        self.criterion = self.criterion or "a value other than 0"
 
     def overview(self) -> str:
         """Say how many inputs are significant, and by what criterion."""
