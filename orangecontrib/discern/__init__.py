@@ -14,16 +14,22 @@ from orangecontrib.discern.modelling.discriminant.screeners import (
     KolmogorovScreener,
 )
 from orangecontrib.discern.modelling.multilabel.evaluation import cross_validate, evaluate_on_test
+from orangecontrib.discern.modelling.multilabel.feature_selector import MultiLabelFeatureSelector
+from orangecontrib.discern.modelling.multilabel.shrinkage import CanonicalShrinkageLearner
+from orangecontrib.discern.modelling.multilabel.threshold import ThresholdLearner
 from orangecontrib.discern.modelling.multilabel.wrapper import MultiLabelWrapper
 
 __all__ = [
     "BayesFactorScorer",
     "BayesFactorScreener",
+    "CanonicalShrinkageLearner",
     "Coding",
     "GDALearner",
     "KolmogorovScreener",
+    "MultiLabelFeatureSelector",
     "MultiLabelWrapper",
     "Tags",
+    "ThresholdLearner",
     "cross_validate",
     "evaluate_on_test",
     "label_scores",

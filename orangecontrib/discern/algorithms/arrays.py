@@ -23,3 +23,11 @@ def chunks(length: int, width: int, cells: int = CHUNK_CELLS) -> Iterator[slice]
 def dense(matrix: Matrix) -> Array:
     """Return `matrix` as a NumPy array."""
     return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
+
+
+def checked_weights(weights: Array) -> Array:
+    """Return row weights as a flat array, or refuse them."""
+    weights = np.asarray(weights, dtype=float).ravel()
+    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
+        raise ValueError("Instance weights must be known, not negative, and not all zero.")
+    return weights

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from Orange.data import Table, Variable
 
-from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks, dense
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, checked_weights, chunks, dense
 from orangecontrib.discern.data.garbled import refuse_garbled
 from orangecontrib.discern.modelling.matching import name_list, truth_codes, values_of
 
@@ -128,12 +128,7 @@ class FeatureCoder:
 
 def row_weights(data: Table) -> Array | None:
     """Return the instance weights, or None if the data has none."""
-    if not data.has_weights():
-        return None
-    weights = np.asarray(data.W, dtype=float).ravel()
-    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
-        raise ValueError("Instance weights must be known, not negative, and not all zero.")
-    return weights
+    return checked_weights(data.W) if data.has_weights() else None
 
 
 def _categorical_columns(data: Table, variable: Variable) -> list[Column]:

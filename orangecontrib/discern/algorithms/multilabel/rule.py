@@ -5,7 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from orangecontrib.discern.algorithms.arrays import Array
+from orangecontrib.discern.algorithms.arrays import Array, chunks
+from orangecontrib.discern.algorithms.multilabel.calibration import Calibration
+from orangecontrib.discern.algorithms.sharing import shared
 
 SMALLEST_BATCH = 50
 """Fewer rows than this have no useful quantiles of their own."""
@@ -13,24 +15,34 @@ SMALLEST_BATCH = 50
 
 def order_statistics(scores: Array, shares: Array) -> Array:
     """Return each column's value of rank ceil(rows * share); below them all for rank 0."""
-    ordered = np.sort(np.ascontiguousarray(scores.T), axis=1)
+    ordered = shared("sorted scores", (scores,), lambda: _sorted_columns(scores))
     ranks = np.ceil(len(scores) * shares - 1e-9).astype(int)
     values = ordered[np.arange(len(ranks)), np.maximum(ranks - 1, 0)].astype(float)
     return np.where(ranks == 0, values - 1e-6, values)
 
 
+def _sorted_columns(scores: Array) -> Array:
+    ordered = np.empty(scores.shape[::-1], scores.dtype)
+    for rows in chunks(*scores.shape, cells=50_000):  # transposes within the cache
+        ordered[:, rows] = scores[rows].T
+    ordered.sort(axis=1)
+    return ordered
+
+
 @dataclass(frozen=True)
 class ThresholdRule:
-    """Gives a row label k when `score[k] - relative * (the row's top score) > cuts[k]`.
+    """Gives a row label k when `value[k] - relative * (the row's top value) > cuts[k]`.
 
     Attributes
     ----------
     cuts : (labels,)
         Infinite for a label that is never, or always, given.
+    calibration : Calibration or None
+        The values are its probabilities, or with None the scores themselves.
     relative : float
-        How much the row's top score raises its thresholds.
+        How much the row's top value raises its thresholds.
     force_label : bool
-        Whether a row that passes no threshold gets its top-scoring label.
+        Whether a row that passes no threshold gets its top label.
     shares : (labels,) or None
         Where not NaN, a batch of `SMALLEST_BATCH` rows or more replaces the cut by this quantile
         of its own scores.
@@ -38,36 +50,52 @@ class ThresholdRule:
     """
 
     cuts: Array
+    calibration: Calibration | None = None
     relative: float = 0.0
     force_label: bool = False
     shares: Array | None = None
     by_hand: tuple[int, ...] = ()
     description: str = "fixed"
 
-    def margins(self, scores: Array) -> Array:
-        """Return the scores as the cuts see them, (rows, labels)."""
+    def values(self, scores: Array) -> Array:
+        """Return the scores, or their probabilities, (rows, labels)."""
+        return scores if self.calibration is None else self.calibration(scores)
+
+    def margins(self, values: Array) -> Array:
+        """Return the values as the cuts see them, (rows, labels)."""
         if not self.relative:
-            return scores
-        return scores - self.relative * scores.max(axis=1, keepdims=True)
+            return values
+        return values - self.relative * values.max(axis=1, keepdims=True)
+
+    def batch_cuts(self, scores: Array) -> Array:
+        """Return the cuts for this batch of rows, (labels,)."""
+        if self.shares is None or len(scores) < SMALLEST_BATCH:
+            return self.cuts
+        own = order_statistics(scores, np.nan_to_num(self.shares))
+        return np.where(np.isnan(self.shares), self.cuts, own)
 
     def thresholds(self, scores: Array) -> Array:
         """Return the value that each score has to exceed, (rows, labels)."""
-        cuts = self.cuts
-        if self.shares is not None and len(scores) >= SMALLEST_BATCH:
-            own = order_statistics(scores, np.nan_to_num(self.shares))
-            cuts = np.where(np.isnan(self.shares), cuts, own)
-        if self.relative:
-            return cuts + self.relative * scores.max(axis=1, keepdims=True)
-        return np.broadcast_to(cuts, scores.shape)
+        top = self.values(scores).max(axis=1, keepdims=True)
+        needed = self.batch_cuts(scores) + self.relative * top
+        return needed if self.calibration is None else self.calibration.scores_for(needed)
 
     def predict(self, scores: Array) -> Array:
         """Return which labels each row gets, (rows, labels) of bool."""
-        given = scores > self.thresholds(scores)
-        allowed = self.cuts < np.inf
+        cuts = self.batch_cuts(scores)
+        given = np.empty(scores.shape, bool)
+        for rows in chunks(*scores.shape, cells=200_000):
+            given[rows] = self.decide(self.values(scores[rows]), cuts)
+        return given
+
+    def decide(self, values: Array, cuts: Array) -> Array:
+        """Return which labels rows with these values get under these cuts."""
+        given = self.margins(values) > cuts
+        allowed = cuts < np.inf
         allowed[list(self.by_hand)] = False
         if self.force_label and allowed.any():
             empty = np.flatnonzero(~given.any(axis=1))
-            given[empty, np.where(allowed, scores[empty], -np.inf).argmax(axis=1)] = True
+            given[empty, np.where(allowed, values[empty], -np.inf).argmax(axis=1)] = True
         return given
 
     def with_cuts(self, chosen: dict[int, float]) -> Self:

@@ -8,7 +8,7 @@ import numpy as np
 from Orange.base import Learner, Model
 from Orange.data import Domain, Instance, Table
 
-from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks, dense
 from orangecontrib.discern.algorithms.multilabel.calibration import Calibration
 from orangecontrib.discern.algorithms.multilabel.rule import ThresholdRule
 from orangecontrib.discern.algorithms.progress import Progress, silent
@@ -103,11 +103,13 @@ class MultiLabelModel(Model):
         """
         x = dense(self.coded(row))[0]
         moved = np.flatnonzero(x != self.features.means)
-        variants = np.tile(x, (len(moved) + 1, 1))
-        variants[np.arange(len(moved)), moved] = self.features.means[moved]
-        scores = self.estimator.decision_function(variants)
+        scores = self.estimator.decision_function(x[None])
         contributions = np.zeros((len(x), len(self.labels)))
-        contributions[moved] = scores[-1] - scores[:-1]
+        for part in chunks(len(moved), len(x)):
+            features = moved[part]
+            variants = np.tile(x, (len(features), 1))
+            variants[np.arange(len(features)), features] = self.features.means[features]
+            contributions[features] = scores - self.estimator.decision_function(variants)
         return contributions
 
     def coded(self, data: Table | Instance | Matrix) -> Matrix:

@@ -1,0 +1,55 @@
+"""A test of each feature against all the labels at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from orangecontrib.discern.algorithms.arrays import Array, Matrix
+from orangecontrib.discern.algorithms.multilabel.design import FeatureDesign
+from orangecontrib.discern.algorithms.multilabel.inference import benjamini_hochberg
+from orangecontrib.discern.algorithms.multilabel.products import (
+    cross,
+    independent_cholesky,
+    inverse_factor,
+    squared_lengths,
+)
+from orangecontrib.discern.algorithms.multilabel.targets import teaching_rows
+
+
+@dataclass(frozen=True)
+class Association:
+    """Per feature: the share of its variance that the labels explain, F, p and q. NaN if constant."""
+
+    r_squared: Array
+    f_values: Array
+    p_values: Array
+    q_values: Array
+
+
+def association(X: Matrix, Y: Array, sample_weight: Array | None = None) -> Association:
+    """Regress each feature on all the labels; its F-test is Wilks' test of that one feature.
+
+    An unknown label counts as the label's mean.
+    """
+    X, targets = teaching_rows(X, Y, sample_weight)
+    design, weights = FeatureDesign(X, targets.weights, "standardise"), targets.weights
+    rows, labels = targets.Y.shape
+    moments, total = np.zeros((X.shape[1], labels)), np.zeros((labels, labels))
+    for block in design.blocks():
+        centred = np.nan_to_num(targets.Y[block] - targets.means) * targets.varying
+        weighted = centred * weights[block, None]
+        moments += cross(design.rows(block), weighted)
+        total += centred.T @ weighted
+    order, factor = independent_cholesky(total)
+    rank = factor.shape[1]
+    if not 0 < rank < rows - 1:
+        raise ValueError(
+            "Testing features needs labels that vary, and more rows than labels. "
+            "Drop rare labels in Select Labels."
+        )
+    explained = squared_lengths(moments[:, order[:rank]] @ inverse_factor(factor[:rank]).T)
+    r_squared = np.where(design.deviations > 0, np.minimum(explained / rows, 1 - 1e-15), np.nan)
+    f_values = r_squared / (1 - r_squared) * (rows - rank - 1) / rank
+    p_values = stats.f.sf(f_values, rank, rows - rank - 1)
+    return Association(r_squared, f_values, p_values, benjamini_hochberg(p_values))

@@ -1,0 +1,153 @@
+"""The features as the regression sees them: scaled, and served a block of rows at a time."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import scipy.sparse as sp
+
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks, dense
+from orangecontrib.discern.algorithms.multilabel.products import (
+    DENSE_FROM,
+    cross,
+    scale_rows,
+    squared_lengths,
+)
+
+SCALINGS = {"standardise": "standardised", "unit_rows": "each row scaled to unit length"}
+CACHED_CELLS = 250_000
+
+
+class Design(Protocol):
+    """A (rows, columns) matrix to regress on. The solvers centre it."""
+
+    shape: tuple[int, int]
+    spread: float
+    """The mean squared distance of a row from the centre, which sets the scale of the ridge."""
+
+    def rows(self, which: Array | slice) -> Matrix:
+        """Return some rows."""
+
+    def blocks(self) -> list[slice]:
+        """Split the rows into blocks of a size that multiplies fast in bounded memory."""
+
+
+class DualDesign(Design, Protocol):
+    """A design that can also be solved for through the inner products of its rows."""
+
+    def row_products(self) -> Array:
+        """Return the inner products of the rows, (rows, rows)."""
+
+    def combine_rows(self, amounts: Array) -> Array:
+        """Return the coefficients (columns, labels) for dual `amounts` (rows, labels)."""
+
+
+def unit_length(X: Matrix) -> Matrix:
+    """Return `X` with each row that is not all zero scaled to length 1."""
+    lengths = np.sqrt(squared_lengths(X))
+    return scale_rows(X, 1 / np.where(lengths, lengths, 1))
+
+
+def looks_like_counts(X: Matrix) -> bool:
+    """Tell whether the features are non-negative and mostly zero, as words in texts are."""
+    spaced = dense(X[:: max(1, X.shape[0] * X.shape[1] // CACHED_CELLS)])
+    return bool(spaced.min() >= 0 and np.count_nonzero(spaced) < spaced.size / 2)
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Maps a row x to `(x - shift) * factors`, after scaling it to length 1 if `unit_rows`."""
+
+    unit_rows: bool
+    shift: Array
+    factors: Array
+
+    def __call__(self, X: Matrix) -> Matrix:
+        """Return `X` scaled; it stays sparse if there is no shift."""
+        if self.unit_rows:
+            X = unit_length(X)
+        if sp.issparse(X) and not self.shift.any():
+            values = X.data * self.factors[X.indices]
+            return sp.csr_array((values, X.indices, X.indptr), shape=X.shape)
+        scaled = dense(X) - self.shift
+        scaled *= self.factors
+        return scaled
+
+
+class FeatureDesign:
+    """The scaled features. Dense input is never copied whole, and sparse input stays sparse.
+
+    Attributes
+    ----------
+    means, deviations : (features,) before shifting and scaling; 0 deviation marks a constant
+    """
+
+    def __init__(self, X: Matrix, weights: Array, scaling: str) -> None:
+        self.shape: tuple[int, int] = X.shape
+        self.name = scaling
+        unit_rows = scaling == "unit_rows"
+        self.means, self.deviations = _moments(X, weights, unit_rows)
+        varying = self.deviations > 0
+        factors = varying / (1.0 if unit_rows else np.where(varying, self.deviations, 1))
+        # Centring first keeps the digits of a feature that lies far from zero.
+        centred = not sp.issparse(X) or X.nnz > 5 * DENSE_FROM * X.shape[0] * X.shape[1]
+        self.scaling = Scaling(unit_rows, self.means * centred, factors)
+        self.variances = (self.deviations * factors) ** 2
+        self.spread = float(self.variances.sum()) or 1.0
+        self._scaled = not centred or X.shape[0] * X.shape[1] <= CACHED_CELLS
+        self._X = self.scaling(X) if self._scaled else X
+
+    def rows(self, which: Array | slice) -> Matrix:
+        """Return some rows, scaled."""
+        return self._X[which] if self._scaled else self.scaling(self._X[which])
+
+    def blocks(self) -> list[slice]:
+        """Split the rows into blocks of a size that multiplies fast in bounded memory."""
+        rows, width = self.shape
+        stored = self._X.nnz // rows + 1 if self._scaled and sp.issparse(self._X) else width
+        return list(chunks(rows, stored, cells=500_000))
+
+    def row_products(self) -> Array:
+        """Return the inner products of the rows, (rows, rows)."""
+        return inner_products(self.rows(slice(None)))
+
+    def combine_rows(self, amounts: Array) -> Array:
+        """Return the coefficients (features, labels) for dual `amounts` (rows, labels)."""
+        return sum(cross(self.rows(rows), amounts[rows]) for rows in self.blocks())
+
+
+def inner_products(left: Matrix, right: Matrix | None = None) -> Array:
+    """Return `left @ right.T` as a dense array; `right` is `left` if not given."""
+    other = left if right is None else right
+    if not sp.issparse(left) or not sp.issparse(other):
+        return dense(left @ other.T)
+    if left.nnz < DENSE_FROM / 2 * left.shape[0] * left.shape[1]:
+        return dense(left @ other.T)
+    products = np.zeros((left.shape[0], other.shape[0]))
+    for columns in chunks(left.shape[1], sum(products.shape), cells=20_000_000):
+        block = left[:, columns].toarray()
+        products += block @ (block if right is None else right[:, columns].toarray()).T
+    return products
+
+
+def _moments(X: Matrix, weights: Array, unit_rows: bool) -> tuple[Array, Array]:
+    """Return each column's weighted mean and standard deviation, exactly 0 for a constant."""
+    share = weights / weights.sum()
+    if sp.issparse(X):
+        X = unit_length(X) if unit_rows else X
+        origin = np.zeros(X.shape[1])
+        first, second = X.T @ share, X.power(2).T @ share
+        full = np.flatnonzero(first**2 > 0.9 * second)
+        if len(full):  # these would lose their digits to cancellation
+            origin[full] = dense(X[[0]][:, full])[0]
+            moved = dense(X[:, full]) - origin[full]
+            first[full], second[full] = share @ moved, share @ moved**2
+    else:
+        origin = (unit_length(X[:1]) if unit_rows else X[:1])[0].astype(float)
+        first, second = np.zeros((2, X.shape[1]))
+        for rows in chunks(*X.shape, cells=100_000):
+            block = (unit_length(X[rows]) if unit_rows else X[rows]) - origin
+            first += share[rows] @ block
+            second += share[rows] @ np.square(block, out=block)
+    means, variances = origin + first, second - first**2
+    return means, np.sqrt(np.where(variances > (1e-14 * means) ** 2, variances, 0))

@@ -1,0 +1,124 @@
+"""The RBF kernel: exact, or through Nystroem's landmarks when there are many rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks
+from orangecontrib.discern.algorithms.multilabel.design import (
+    FeatureDesign,
+    Scaling,
+    inner_products,
+)
+from orangecontrib.discern.algorithms.multilabel.products import (
+    cross,
+    independent_cholesky,
+    inverse_factor,
+    squared_lengths,
+)
+from orangecontrib.discern.algorithms.progress import Progress, silent
+
+
+def rbf(rows: Matrix, landmarks: Matrix, gamma: float, progress: Progress = silent) -> Array:
+    """Return exp(-gamma * squared distance), (rows, landmarks)."""
+    kernel = np.empty((rows.shape[0], landmarks.shape[0]))
+    lengths = squared_lengths(landmarks)
+    for part in chunks(*kernel.shape):
+        progress(part.start / len(kernel))
+        block = inner_products(rows[part], landmarks)
+        block *= 2
+        block -= lengths
+        block -= squared_lengths(rows[part])[:, None]
+        block *= gamma
+        np.exp(np.minimum(block, 0, out=block), out=kernel[part])
+    return kernel
+
+
+def _spread(kernel: Array) -> float:
+    return max(1 - float(kernel.mean()), 1e-6)
+
+
+class ExactKernel:
+    """A design whose columns are the similarities to every training row."""
+
+    def __init__(self, features: FeatureDesign, gamma: float, progress: Progress) -> None:
+        self.gamma, self.landmarks = gamma, features.rows(slice(None))
+        self._kernel = rbf(self.landmarks, self.landmarks, gamma, progress)
+        self.shape: tuple[int, int] = (len(self._kernel), len(self._kernel))
+        self.spread = _spread(self._kernel)
+
+    def rows(self, which: Array | slice) -> Array:
+        """Return some rows' similarities."""
+        return self._kernel[which]
+
+    def blocks(self) -> list[slice]:
+        """Split the rows into blocks."""
+        return list(chunks(*self.shape))
+
+    def row_products(self) -> Array:
+        """Return the kernel matrix."""
+        return self._kernel.copy()
+
+    def combine_rows(self, amounts: Array) -> Array:
+        """Return the dual amounts, which are the similarities' coefficients."""
+        return amounts
+
+    def landmark_weights(self, coef: Array) -> Array:
+        """Return the weight of each landmark's similarity, (landmarks, labels)."""
+        return coef
+
+
+class NystroemKernel:
+    """A design of whitened similarities to a seeded sample of the training rows."""
+
+    def __init__(self, features: FeatureDesign, gamma: float, count: int) -> None:
+        self.features, self.gamma = features, gamma
+        rows = features.shape[0]
+        drawn = features.rows(np.sort(np.random.default_rng(1).choice(rows, count, replace=False)))
+        kernel = rbf(drawn, drawn, gamma)
+        order, factor = independent_cholesky(kernel)
+        rank = factor.shape[1]
+        self.landmarks, self._whiten = drawn[order[:rank]], inverse_factor(factor[:rank]).T
+        self.shape: tuple[int, int] = (rows, rank)
+        self.spread = _spread(kernel)
+
+    def rows(self, which: Array | slice) -> Array:
+        """Return some rows' features."""
+        return rbf(self.features.rows(which), self.landmarks, self.gamma) @ self._whiten
+
+    def blocks(self) -> list[slice]:
+        """Split the rows into blocks."""
+        return list(chunks(self.shape[0], max(self.shape[1], 500)))
+
+    def landmark_weights(self, coef: Array) -> Array:
+        """Return the weight of each landmark's similarity, (landmarks, labels)."""
+        return self._whiten @ coef
+
+
+@dataclass(frozen=True)
+class KernelScorer:
+    """Scores are weighted similarities to `landmarks`, which are scaled training rows."""
+
+    scaling: Scaling
+    landmarks: Matrix
+    gamma: float
+    weights: Array
+    intercept: Array
+
+    def __call__(self, X: Matrix) -> Array:
+        """Return the scores, (rows, labels)."""
+        scores = np.empty((X.shape[0], len(self.intercept)))
+        for rows in chunks(len(scores), max(len(self.weights), X.shape[1] // 10)):
+            scores[rows] = rbf(self.scaling(X[rows]), self.landmarks, self.gamma) @ self.weights
+        return scores + self.intercept
+
+    def sensitivities(self, progress: Progress) -> Array:
+        """Return the scores' slopes, averaged over the landmarks, (features, labels)."""
+        count = len(self.weights)
+        pulls = np.zeros_like(self.weights)
+        for rows in chunks(count, count):
+            progress(rows.start / count)
+            kernel = rbf(self.landmarks[rows], self.landmarks, self.gamma)
+            pulls[rows] = kernel.sum(axis=1)[:, None] * self.weights[rows] - kernel @ self.weights
+        slopes = cross(self.landmarks, pulls) * (2 * self.gamma / count)
+        return slopes * self.scaling.factors[:, None]

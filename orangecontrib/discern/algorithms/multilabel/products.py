@@ -1,0 +1,78 @@
+"""Matrix products and factorisations, by the fastest route for dense and sparse input."""
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.linalg import get_lapack_funcs
+
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
+
+DENSE_FROM = 0.05
+"""From this share of non-zeros, BLAS on a dense block beats a sparse product."""
+
+ALIASED = 1e-10
+"""A column depends on the others when they leave less than this share of its variance."""
+
+
+def compact(block: Matrix) -> Matrix:
+    """Return a block of rows in the form that multiplies faster."""
+    if sp.issparse(block) and block.nnz > DENSE_FROM * block.shape[0] * block.shape[1]:
+        return block.toarray()
+    return block
+
+
+def scale_rows(block: Matrix, factors: Array) -> Matrix:
+    """Return `block` with each row multiplied by its factor."""
+    if not sp.issparse(block):
+        return block * factors[:, None]
+    values = block.data * np.repeat(factors, np.diff(block.indptr))
+    return sp.csr_array((values, block.indices, block.indptr), shape=block.shape)
+
+
+def squared_lengths(block: Matrix) -> Array:
+    """Return each row's sum of squares."""
+    if sp.issparse(block):
+        return block.power(2) @ np.ones(block.shape[1])
+    return np.einsum("ij,ij->i", block, block)
+
+
+def cross(left: Matrix, right: Matrix) -> Array:
+    """Return `left.T @ right` as a dense array."""
+    if sp.issparse(right) and not sp.issparse(left):
+        return (right.T @ left).T
+    return dense(left.T @ right)
+
+
+def penalised_cholesky(gram: Array, ridge: float, dtype: type) -> Array:
+    """Return the lower Cholesky factor of `gram + ridge * I`."""
+    matrix = gram.astype(dtype)
+    matrix.flat[:: len(matrix) + 1] += ridge
+    factor, failed = get_lapack_funcs("potrf", (matrix,))(matrix.T, lower=True, overwrite_a=True)
+    if failed:
+        raise ValueError(f"A ridge of {ridge:g} is too small for this data. Use 0 or a larger one.")
+    return factor
+
+
+def independent_cholesky(gram: Array) -> tuple[Array, Array]:
+    """Factor a Gram matrix that may be singular, setting aside the dependent columns.
+
+    Returns `order` (columns,) and `factor` (columns, rank), such that `factor @ factor.T` is
+    `gram[order][:, order]`. The first `rank` columns of `order` are the independent ones.
+    """
+    sizes = np.sqrt(np.maximum(gram.diagonal(), 0))
+    # Of two equal columns the earlier is kept, whatever the rounding.
+    sizes = np.where(sizes > 0, sizes, 1) * np.linspace(1, 1.001, len(gram))
+    scaled = gram / sizes
+    scaled /= sizes[:, None]
+    pivoted = get_lapack_funcs("pstrf", (scaled,))
+    factor, pivots, rank, _ = pivoted(scaled.T, tol=ALIASED, lower=True, overwrite_a=True)
+    order = pivots - 1
+    factor = np.triu(factor[:, :rank].T)
+    factor *= sizes[order]
+    return order, factor.T
+
+
+def inverse_factor(factor: Array) -> Array:
+    """Return the inverse of a lower triangular matrix."""
+    if not factor.size:
+        return factor
+    return get_lapack_funcs("trtri", (factor,))(factor, lower=True)[0]

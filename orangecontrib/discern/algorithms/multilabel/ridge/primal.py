@@ -1,0 +1,134 @@
+"""Ridge regression from the columns' cross-products, for data with more rows than columns."""
+
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.linalg import cho_solve
+from scipy.linalg.blas import get_blas_funcs
+
+from orangecontrib.discern.algorithms.arrays import Array, chunks
+from orangecontrib.discern.algorithms.multilabel.design import Design
+from orangecontrib.discern.algorithms.multilabel.products import (
+    ALIASED,
+    compact,
+    cross,
+    independent_cholesky,
+    inverse_factor,
+    penalised_cholesky,
+    scale_rows,
+    squared_lengths,
+)
+from orangecontrib.discern.algorithms.multilabel.ridge.fit import RidgeFit, Variances, working_type
+from orangecontrib.discern.algorithms.multilabel.targets import Targets
+from orangecontrib.discern.algorithms.progress import Progress
+
+
+class PrimalSolver:
+    """Holds the centred `gram` (columns, columns) and `moments` (columns, labels)."""
+
+    def __init__(self, design: Design, targets: Targets, progress: Progress) -> None:
+        self.design, self.targets, self.sample = design, targets, targets.sample
+        width, total = design.shape[1], targets.weights.sum()
+        sums = np.zeros(width)
+        self.gram = np.zeros((width, width))
+        self.moments = np.zeros((width, len(targets.means)))
+        for rows in design.blocks():
+            block, labels = design.rows(rows), targets.positives[rows]
+            sums += block.T @ targets.weights[rows]
+            if targets.weighted:
+                roots = np.sqrt(targets.weights[rows])
+                block, labels = scale_rows(block, roots), scale_rows(labels, roots)
+            self.moments += cross(block, labels if sp.issparse(block) else compact(labels))
+            block = compact(block)
+            self.gram += cross(block, block)
+            progress(rows.stop / design.shape[0])
+        self.centre = sums / total
+        raw = self.gram.diagonal().copy()
+        get_blas_funcs("ger")(-total, self.centre, self.centre, a=self.gram.T, overwrite_a=True)
+        self.moments -= np.outer(sums, targets.means)
+        self.moments *= targets.varying
+        constant = self.gram.diagonal() <= ALIASED * raw
+        self.gram[constant] = self.gram[:, constant] = self.moments[constant] = 0
+
+    def fit(self, ridge: float, progress: Progress, rough: bool = False) -> "PrimalFit":
+        """Return the fit. With no ridge, columns that depend on others get no coefficient."""
+        return PrimalFit(self, ridge, working_type(self.design, ridge) if rough else np.float64)
+
+
+class PrimalFit(RidgeFit):
+    """A Cholesky factor of the columns `used`, whose inverse gives leverages and variances."""
+
+    def __init__(self, solver: PrimalSolver, ridge: float, dtype: type) -> None:
+        super().__init__(solver.design, solver.targets, ridge)
+        self.centre, self.moments = solver.centre, solver.moments
+        self.constant = solver.gram.diagonal() == 0
+        self.used: Array | slice = slice(None)
+        if ridge:
+            self.factor = penalised_cholesky(solver.gram, ridge, dtype)
+        else:
+            order, factor = independent_cholesky(solver.gram)
+            self.used, self.factor = order[: factor.shape[1]], factor[: factor.shape[1]]
+        self.coef = np.zeros(self.moments.shape, dtype)
+        if self.factor.size:
+            moments = self.moments[self.used].astype(dtype)
+            self.coef[self.used] = cho_solve((self.factor, True), moments, check_finite=False)
+        self.offset = self.targets.means - self.centre @ self.coef
+
+    @cached_property
+    def inverse(self) -> Array:
+        """The inverse of the factor, in single precision where that is safe."""
+        return inverse_factor(self.factor.astype(working_type(self.design, self.ridge), copy=False))
+
+    @cached_property
+    def df(self) -> float:
+        if not self.ridge:
+            return float(len(self.factor))
+        return max(len(self.factor) - self.ridge * float(squared_lengths(self.inverse).sum()), 0.0)
+
+    @cached_property
+    def products(self) -> tuple[Array, Array, Array]:
+        explained = self.moments.T @ self.coef
+        residual = self.targets.products - explained
+        if self.ridge:
+            residual -= self.ridge * (self.coef.T @ self.coef)
+        return self.targets.products, explained, residual
+
+    def held_out(self, rows: Array) -> Array:
+        truth = self.targets.truth(rows)
+        coef, offset = self.coef.astype(self.inverse.dtype, copy=False), self.offset
+        scores = np.empty_like(truth)
+        for part in chunks(len(rows), self.design.shape[1] + coef.shape[1], cells=1_000_000):
+            block = self.design.rows(rows[part]).astype(coef.dtype, copy=False)
+            leverage = self._distances(block) + 1 / self.targets.weights.sum()
+            spare = np.maximum(1 - leverage * self.targets.weights[rows[part]], 1e-6)
+            errors = (block @ coef).astype(np.float32, copy=False)
+            errors += offset.astype(np.float32)
+            errors -= truth[part]
+            errors /= spare[:, None].astype(np.float32)
+            np.add(truth[part], errors, out=scores[part])
+        return scores
+
+    def variances(self, progress: Progress) -> Variances:
+        inverse = inverse_factor(self.factor)
+        progress(0.5)
+        diagonal = squared_lengths(inverse.T)
+        damped = self.ridge * squared_lengths(inverse.T @ inverse) if self.ridge else 0 * diagonal
+        factors = np.full(len(self.coef), np.nan)
+        factors[self.used] = diagonal - damped
+        factors[self.constant] = np.nan
+        # The trace of (I - H)^2, where H is the hat matrix.
+        residual_df = self.targets.weights.astype(bool).sum() - 1 - len(inverse)
+        return Variances(factors[:, None], np.array([residual_df + self.ridge * damped.sum()]))
+
+    def _distances(self, block: Array) -> Array:
+        """Return each row's squared distance from the centre, in the metric of the fit."""
+        inverse, block = self.inverse, compact(block[:, self.used])
+        centre = self.centre[self.used].astype(inverse.dtype)
+        if not inverse.size:
+            return np.zeros(block.shape[0])
+        if sp.issparse(block):
+            return squared_lengths(block @ inverse.T - inverse @ centre)
+        multiply = get_blas_funcs("trmm", (inverse,))
+        whitened = multiply(1.0, inverse, (block - centre).T, lower=True, overwrite_b=True)
+        return squared_lengths(whitened.T)
