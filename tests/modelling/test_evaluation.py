@@ -6,7 +6,9 @@ from Orange.evaluation import AUC, CA
 from scipy import sparse
 
 from orangecontrib.discern import (
+    CanonicalShrinkageLearner,
     MultiLabelWrapper,
+    ThresholdLearner,
     cross_validate,
     evaluate_on_test,
     multilabel_scores,
@@ -135,3 +137,20 @@ def test_bad_options(options, message):
 def test_unlabelled_test_data_is_refused():
     with pytest.raises(ValueError, match="no known labels"):
         evaluate_on_test(DATA, DATA.transform(Domain(DATA.domain.attributes)), [FOREST])
+
+
+def test_learners_that_share_work_score_as_they_do_alone():
+    learners = [
+        ThresholdLearner(CanonicalShrinkageLearner(shrinkage=shrinkage, ridge=0), method=method)
+        for shrinkage in ("cw", "ols")
+        for method in ("quantile", "optimised")
+    ]
+    together = cross_validate(DATA, learners, folds=2)
+    assert not together.errors
+    alone = [cross_validate(DATA, [learner], folds=2).table().X[0] for learner in learners]
+    assert pytest.approx(np.array(alone)) == together.table().X
+    first, second, third, _ = (result.trials[0].prediction.scores for result in together.results)
+    assert first is second is not third
+    chance = together.label_results("y1")
+    expected = together.predictions(2).get_column("P(y1)")[chance.row_indices]
+    assert chance.probabilities[2, :, 1] == pytest.approx(expected)

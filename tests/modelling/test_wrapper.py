@@ -9,7 +9,7 @@ from Orange.preprocess import Normalize
 from Orange.regression import LinearRegressionLearner
 from scipy import sparse
 
-from orangecontrib.discern import MultiLabelWrapper, multilabel_scores
+from orangecontrib.discern import MultiLabelWrapper, ThresholdLearner, multilabel_scores
 from orangecontrib.discern.modelling.multilabel.wrapper import METHODS
 from tests.widgets.base import labelled_table
 
@@ -125,3 +125,11 @@ def test_wrong_arguments():
         MultiLabelWrapper(MultiLabelWrapper())(TRAIN)
     with pytest.raises(ValueError, match="must be one of 'relevance'"):
         MultiLabelWrapper(method="chain")
+
+
+@each_method
+def test_threshold_learner_replaces_the_rule(wrapper):
+    model = ThresholdLearner(wrapper, method="quantile")(TRAIN)
+    assert model.decision_function(TEST) == pytest.approx(wrapper(TRAIN).decision_function(TEST))
+    assert model(TEST).mean() == pytest.approx(TRAIN.Y.mean(), abs=0.12)
+    assert (model(TEST) == model.rule.predict(model.decision_function(TEST))).all()

@@ -7,11 +7,17 @@ from AnyQt.QtTest import QTest
 from Orange.base import Model
 from Orange.widgets.tests.utils import simulate
 
-from orangecontrib.discern import MultiLabelWrapper
+from orangecontrib.discern import CanonicalShrinkageLearner, GDALearner, MultiLabelWrapper
 from orangecontrib.discern.modelling.coefficients import CoefficientMatrix
 from orangecontrib.discern.widgets.common.plots import GREY
 from orangecontrib.discern.widgets.owcoefficientheatmap import OWCoefficientHeatmap
-from tests.widgets.base import MARKUP, DiscernWidgetTest, Robustness, labelled_table
+from tests.widgets.base import (
+    MARKUP,
+    DiscernWidgetTest,
+    Robustness,
+    classified_table,
+    labelled_table,
+)
 
 T = np.array([[5, -3], [0.5, 1], [np.nan, np.nan], [-2.5, 0.1]])
 MATRIX = CoefficientMatrix(
@@ -129,6 +135,27 @@ class TestCoefficientHeatmap(Robustness, DiscernWidgetTest):
         self.assertEqual(self.significant(), {MARKUP: "happy"})
         self.assertEqual(self.widget.quantities.count(), 1)
         self.assertFalse(self.widget.controls.mask_by_q.isEnabled())
+
+    def test_regression_gives_the_papers_table_of_inputs(self):
+        self.model = CanonicalShrinkageLearner(shrinkage="ols", ridge=0)(labelled_table())
+        self.feed(labelled_table())
+        large = np.abs(self.model.t_values) > 2
+        expected = {
+            name: "; ".join(np.array(self.model.labels)[row])
+            for name, row in zip(self.model.features.names, large, strict=True)
+            if row.any()
+        }
+        self.assertEqual(self.significant(), expected)
+
+    def test_other_models_name_their_values(self):
+        for data, learner, word in (
+            (labelled_table(), CanonicalShrinkageLearner(kernel="rbf"), "sensitivit"),
+            (classified_table(), GDALearner(), "contrast"),
+        ):
+            self.model = learner(data)
+            self.feed(data)
+            self.assertIn(word, self.widget.quantities.currentText())
+            self.assertIn(word, self.widget.plot.scale_bar.axis.labelText)
 
     def test_a_model_without_coefficients(self):
         self.model = MultiLabelWrapper(trees=1)(labelled_table())

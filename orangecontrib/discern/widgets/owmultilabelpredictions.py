@@ -59,13 +59,13 @@ class OWMultiLabelPredictions(BackgroundWidget):
         self.model: Model | None = None
 
         self.status = gui.widgetLabel(
-            gui.vBox(self.controlArea, "Rows"), maximumWidth=190, wordWrap=True
+            gui.vBox(self.controlArea, "Rows"), minimumWidth=190, maximumWidth=190, wordWrap=True
         )
         box = gui.vBox(self.controlArea, "Label to explain")
         hint = "The label whose score the bars explain, for the selected row."
         self.labels = Choice(box, self, "label", LIKELIEST, self.recompute, tooltip=hint)
         advice = "Click a row, or one of its probabilities, to see the reasons."
-        gui.widgetLabel(box, advice, maximumWidth=190, wordWrap=True)
+        gui.widgetLabel(box, advice, minimumWidth=190, maximumWidth=190, wordWrap=True)
         gui.rubber(self.controlArea)
 
         self.view, self.plot, lower = PredictionsView(), ContributionPlot(), gui.vBox(None)

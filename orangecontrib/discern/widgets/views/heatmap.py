@@ -67,7 +67,7 @@ class HeatmapPlot(Plot):
 
     def __init__(self) -> None:
         self.grid = _Grid()
-        self.row_axis, self.column_axis = NameAxis("left", 230), NameAxis("bottom", 130)
+        self.row_axis, self.column_axis = NameAxis("left", 290), NameAxis("bottom", 130)
         axes = {"left": self.row_axis, "bottom": self.column_axis}
         super().__init__(zoom=True, viewBox=self.grid, axisItems=axes)
         self.hideButtons()

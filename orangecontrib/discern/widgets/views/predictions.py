@@ -94,7 +94,7 @@ class ContributionPlot(Plot):
     """Bars for the features that move one score the most."""
 
     def __init__(self) -> None:
-        self.names = NameAxis("left", 260)
+        self.names = NameAxis("left", 340)
         axes = {"left": self.names, "bottom": AxisItem("bottom")}
         super().__init__(
             "Change in score, against the feature's training mean", "Feature", axisItems=axes
