@@ -19,7 +19,7 @@ from orangecontrib.discern.algorithms.multilabel.targets import teaching_rows
 
 @dataclass(frozen=True)
 class Association:
-    """Per feature: the share of its variance that the labels explain, F, p and q. NaN if constant."""
+    """Per feature: the share of its variance that the labels explain, F, p and q."""
 
     r_squared: Array
     f_values: Array

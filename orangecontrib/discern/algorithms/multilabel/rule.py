@@ -57,6 +57,12 @@ class ThresholdRule:
     by_hand: tuple[int, ...] = ()
     description: str = "fixed"
 
+    @property
+    def scale(self) -> str:
+        """What the cuts are compared with, in words."""
+        value = "score" if self.calibration is None else "probability"
+        return value + (f" − {self.relative:g} × the row's highest" if self.relative else "")
+
     def values(self, scores: Array) -> Array:
         """Return the scores, or their probabilities, (rows, labels)."""
         return scores if self.calibration is None else self.calibration(scores)

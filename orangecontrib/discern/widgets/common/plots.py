@@ -40,12 +40,12 @@ class Plot(PlotWidget):
         self.key = pg.LabelItem("")
         self.plotItem.layout.addItem(self.key, 4, 1)
         self._entries: list[tuple[str, str | QColor]] = []
-        self._titles = ("", "")
+        self._titles = ("", "", "")
         self.set_titles(x_title, y_title)
 
-    def set_titles(self, x_title: str, y_title: str) -> None:
+    def set_titles(self, x_title: str, y_title: str, right_title: str = "") -> None:
         """Title the axes, in plain text."""
-        self._titles = (x_title, y_title)
+        self._titles = (x_title, y_title, right_title)
         self._write_text()
 
     def set_legend(self, entries: Iterable[tuple[str, str | QColor]]) -> None:
@@ -67,7 +67,7 @@ class Plot(PlotWidget):
 
     def _write_text(self) -> None:
         colour = self.text_colour().name()
-        for side, title in zip(("bottom", "left"), self._titles, strict=True):
+        for side, title in zip(("bottom", "left", "right"), self._titles, strict=True):
             self.getAxis(side).setLabel(escape(title), color=colour)
         swatches = [
             f"<span style='color:{QColor(swatch).name()}'>■</span>&nbsp;{escape(text)}"

@@ -1,0 +1,219 @@
+"""The Canonical Shrinkage Regression widget."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from AnyQt.QtCore import Qt
+from Orange.data import Table
+from Orange.preprocess.preprocess import Preprocess
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Msg, Output
+
+from orangecontrib.discern.algorithms.progress import Progress, portion
+from orangecontrib.discern.modelling.matching import name_list
+from orangecontrib.discern.modelling.multilabel.feature_selector import MultiLabelFeatureSelector
+from orangecontrib.discern.modelling.multilabel.shrinkage import CanonicalShrinkageLearner
+from orangecontrib.discern.modelling.multilabel.shrinkage_model import CanonicalShrinkageModel
+from orangecontrib.discern.modelling.multilabel.shrinkage_summary import choices
+from orangecontrib.discern.widgets.common.background import Job
+from orangecontrib.discern.widgets.common.controls import Choice
+from orangecontrib.discern.widgets.common.learner import LearnerWidget
+from orangecontrib.discern.widgets.common.report import report_text
+from orangecontrib.discern.widgets.views.directions import DirectionsPlot
+
+SHRINKAGES = {
+    "auto": "Automatic",
+    "cw": "Curds-and-whey",
+    "ficyreg": "FICYREG",
+    "rr": "Reduced rank",
+    "ols": "None (least squares)",
+}
+RIDGES = {"auto": "Automatic", "none": "None", "fixed": "Fixed"}
+
+
+@dataclass(frozen=True)
+class Results:
+    model: CanonicalShrinkageModel
+    coefficients: Table
+    canonical_scores: Table
+
+
+def run(learner: CanonicalShrinkageLearner, data: Table, progress: Progress) -> Results:
+    """Fit the model, and compute all that the widget shows and sends."""
+    model = learner(data, portion(progress, 0, 0.8))
+    coefficients = model.coefficient_table(portion(progress, 0.8, 0.95))
+    progress(0.95)
+    return Results(model, coefficients, model.canonical_scores(data))
+
+
+class OWCanonicalShrinkage(LearnerWidget):
+    name = "Canonical Shrinkage Regression"
+    description = "A linear multi-label classifier that tunes itself and can be read."
+    icon = "icons/CanonicalShrinkage.svg"
+    priority = 30
+    keywords = "multi-label, multilabel, curds and whey, ficyreg, reduced rank, ridge"
+    graph_name = "plot"
+
+    class Inputs(LearnerWidget.Inputs):
+        preprocessor = Input("Preprocessor", Preprocess)
+
+    class Outputs(LearnerWidget.Outputs):
+        coefficients = Output("Coefficients", Table, default=True)
+        canonical_scores = Output("Canonical Scores", Table)
+
+    class Warning(LearnerWidget.Warning):
+        identifiers = Msg("Left out, because nearly every row has its own value: {}.")
+
+    shrinkage: str = Setting("auto")
+    rank: int = Setting(0)
+    ridge_mode: str = Setting("auto")
+    ridge: float = Setting(1.0)
+    kernel: bool = Setting(False)
+    select_features: bool = Setting(False)
+    n_features: int = Setting(50)
+    use_bootstrap: bool = Setting(False)
+    draws: int = Setting(200)
+
+    preprocessor: Preprocess | None = None
+
+    def add_controls(self) -> None:
+        changed = self.settings_changed
+        box = gui.vBox(self.controlArea, "Regression")
+        presets = gui.hBox(box)
+        for text, shrinkage, ridge_mode, hint in (
+            ("Self-tuning", "auto", "auto", "Choose everything from leave-one-out scores."),
+            ("Paper's Fit", "cw", "none", "Bierman's curds-and-whey, with no ridge."),
+        ):
+            callback = partial(self.use_preset, shrinkage, ridge_mode)
+            gui.button(
+                presets, self, text, lambda _=0, f=callback: f(), tooltip=hint, autoDefault=False
+            )
+        hint = "How to damp the blends of labels that the features predict poorly."
+        Choice(box, self, "shrinkage", SHRINKAGES, changed, "Shrinkage:", hint)
+        hint = "How many canonical directions reduced rank keeps."
+        gui.spin(box, self, "rank", 0, 5000, label="Rank:", callback=changed, tooltip=hint)
+        self.controls.rank.setSpecialValueText("Automatic")
+        hint = "A penalty on large coefficients, which matters most when features are many."
+        Choice(box, self, "ridge_mode", RIDGES, changed, "Ridge:", hint)
+        gui.doubleSpin(
+            box,
+            self,
+            "ridge",
+            0.001,
+            1e7,
+            decimals=3,
+            label="Penalty:",
+            callback=changed,
+            tooltip="The fixed ridge penalty, on standardised features.",
+        )
+        gui.checkBox(
+            box,
+            self,
+            "kernel",
+            "Non-linear (RBF kernel)",
+            callback=changed,
+            tooltip="Often more accurate, but it has no t-values and keeps training rows.",
+        )
+        box = gui.vBox(self.controlArea, "Options")
+        gui.spin(
+            box,
+            self,
+            "n_features",
+            1,
+            100_000,
+            label="Keep best features:",
+            checked="select_features",
+            callback=changed,
+            checkCallback=changed,
+            tooltip="Keep the features that an F-test relates most to all the labels.",
+        )
+        self.bootstrap_box = gui.vBox(box)
+        gui.spin(
+            self.bootstrap_box,
+            self,
+            "draws",
+            20,
+            10_000,
+            20,
+            label="Bootstrap draws:",
+            checked="use_bootstrap",
+            callback=changed,
+            checkCallback=changed,
+            tooltip="Add 95% intervals to the Coefficients output. Each draw is a fit.",
+        )
+        self.plot = DirectionsPlot()
+        self.mainArea.layout().addWidget(self.plot, 1)
+        self.fit_label = gui.widgetLabel(gui.vBox(self.mainArea, "Fitted model"))
+        self.fit_label.setTextFormat(Qt.PlainText)
+        self.fit_label.setWordWrap(True)
+        self._enable_controls()
+        self.show_fit()
+
+    @Inputs.preprocessor
+    def set_preprocessor(self, preprocessor: Preprocess | None) -> None:
+        self.preprocessor = preprocessor
+
+    def use_preset(self, shrinkage: str, ridge_mode: str) -> None:
+        """Switch to a linear fit with this shrinkage and ridge."""
+        self.shrinkage, self.ridge_mode, self.kernel = shrinkage, ridge_mode, False
+        self.settings_changed()
+
+    def settings_changed(self) -> None:
+        self._enable_controls()
+        super().settings_changed()
+
+    def _enable_controls(self) -> None:
+        self.controls.rank.box.setEnabled(self.shrinkage == "rr")
+        self.controls.ridge.box.setEnabled(self.ridge_mode == "fixed")
+        self.controls.kernel.setEnabled(self.ridge_mode != "none")
+        self.bootstrap_box.setEnabled(not self._uses_kernel())
+
+    def _uses_kernel(self) -> bool:
+        return self.kernel and self.ridge_mode != "none"
+
+    def create_learner(self) -> CanonicalShrinkageLearner:
+        preprocessors = [] if self.preprocessor is None else [self.preprocessor]
+        if self.select_features:
+            preprocessors.append(MultiLabelFeatureSelector(self.n_features))
+        ridges: dict[str, str | float] = {"auto": "auto", "none": 0, "fixed": self.ridge}
+        return CanonicalShrinkageLearner(
+            shrinkage=self.shrinkage,
+            ridge=ridges[self.ridge_mode],
+            rank=self.rank if self.rank and self.shrinkage == "rr" else "auto",
+            kernel="rbf" if self._uses_kernel() else None,
+            bootstrap=self.draws if self.use_bootstrap and not self._uses_kernel() else 0,
+            preprocessors=preprocessors,
+        )
+
+    def fit_job(self, learner: CanonicalShrinkageLearner, data: Table) -> Job:
+        return partial(run, learner, data)
+
+    def show_fit(self) -> None:
+        results = self.outcome
+        self.Warning.identifiers.clear()
+        self.Outputs.coefficients.send(None if results is None else results.coefficients)
+        self.Outputs.canonical_scores.send(None if results is None else results.canonical_scores)
+        if results is None:
+            self.plot.show_directions(np.zeros(0), np.zeros(0))
+            self.fit_label.setText("Connect data with labels to see the fit.")
+            return
+        model = results.model
+        self.plot.show_directions(model.canonical_correlations, model.shrinkage_factors)
+        self.fit_label.setText("\n".join(f"{k}: {v}" for k, v in choices(model).items()))
+        if model.features.ignored:
+            self.Warning.identifiers(name_list(model.features.ignored))
+
+    def described_settings(self) -> dict[str, object]:
+        return {
+            "Shrinkage": SHRINKAGES[self.shrinkage],
+            "Ridge": self.ridge if self.ridge_mode == "fixed" else RIDGES[self.ridge_mode],
+            "Kernel": "RBF" if self._uses_kernel() else "None",
+            "Features": f"The best {self.n_features}" if self.select_features else "All",
+        }
+
+    def send_report(self) -> None:
+        super().send_report()
+        if self.outcome is not None:
+            report_text(self, "Model", self.outcome.model.summary())

@@ -1,0 +1,63 @@
+import numpy as np
+from AnyQt.QtWidgets import QPushButton
+from Orange.data import DiscreteVariable
+from Orange.preprocess import Normalize
+
+from orangecontrib.discern import CanonicalShrinkageLearner
+from orangecontrib.discern.widgets.owcanonicalshrinkage import OWCanonicalShrinkage
+from tests.widgets.base import DiscernWidgetTest, Robustness, labelled_table
+
+
+class TestCanonicalShrinkage(Robustness, DiscernWidgetTest):
+    widget_class = OWCanonicalShrinkage
+    main_output = "model"
+
+    def press(self, text):
+        next(b for b in self.widget.findChildren(QPushButton) if b.text() == text).click()
+
+    def test_gives_the_scripts_model_and_says_what_it_chose(self):
+        data = labelled_table()
+        model = self.feed(data)
+        np.testing.assert_array_equal(model(data), CanonicalShrinkageLearner()(data)(data))
+        self.assertIn(f"Ridge: {model.estimator.ridge:.4g} (chosen)", self.widget.fit_label.text())
+        coefficients = self.output("coefficients")
+        np.testing.assert_allclose(coefficients.get_column("t"), model.t_values.ravel())
+        self.assertEqual(self.output("canonical_scores").X.shape, (80, 3))
+        bars, line = self.widget.plot.plotItem.items
+        np.testing.assert_allclose(bars.opts["height"], model.canonical_correlations)
+        np.testing.assert_allclose(line.yData, model.shrinkage_factors)
+
+    def test_the_papers_fit_is_one_click_away(self):
+        self.press("Paper's Fit")
+        learner = self.output("learner")
+        self.assertEqual((learner.shrinkage, learner.ridge), ("cw", 0))
+        self.assertEqual(self.reopened().learner.settings(), learner.settings())
+        self.press("Self-tuning")
+        self.assertEqual(self.output("learner").settings(), CanonicalShrinkageLearner().settings())
+
+    def test_a_kernel_says_that_it_keeps_rows(self):
+        self.widget.controls.kernel.click()
+        self.feed(labelled_table())
+        self.assertIn("80 training rows", self.widget.fit_label.text())
+        self.assertIn("Average sensitivity", self.output("coefficients").domain)
+
+    def test_selection_and_bootstrap(self):
+        self.widget.select_features = self.widget.use_bootstrap = True
+        self.widget.n_features, self.widget.draws = 3, 20
+        self.assertEqual(self.feed(labelled_table()).intervals.shape, (2, 3, 3))
+        self.assertIn("Lower 95%", self.output("coefficients").domain)
+
+    def test_the_model_applies_its_preprocessor(self):
+        data = labelled_table()
+        self.send_signal(self.widget.Inputs.preprocessor, Normalize())
+        model = self.feed(data)
+        plain = CanonicalShrinkageLearner()(data)
+        np.testing.assert_allclose(
+            model.coefficients, plain.coefficients * data.X.std(0)[:, None], rtol=1e-3
+        )
+        np.testing.assert_array_equal(model(data), plain(data))
+
+    def test_warns_of_identifiers(self):
+        names = DiscreteVariable("id", [f"row {i}" for i in range(80)])
+        self.feed(labelled_table().add_column(names, np.arange(80.0)))
+        self.assertIn("'id'", str(self.widget.Warning.identifiers))
