@@ -57,7 +57,7 @@ def learner(source: str, role: str = "Base Learner") -> tuple[str, str, str]:
     return source, "Learner", role
 
 
-def screened(source: str) -> tuple[str, str, str]:
+def preprocessor(source: str) -> tuple[str, str, str]:
     return source, "Preprocessor", "Preprocessor"
 
 
@@ -76,26 +76,26 @@ BASICS = Tutorial(
     "A song can have several moods at once. Learn them all with one linear model, score it on "
     "test songs, and see which features matter. The data is simulated.",
     [
-        file("Training songs", (0, 0), "data/simulated-songs-train.arff"),
-        file("Test songs", (0, 2), "data/simulated-songs-test.arff"),
-        Node(REGRESSION, (1.5, 1), [data("Training songs")]),
-        Node(THRESHOLD, (3, 1), [data("Training songs"), learner(REGRESSION)]),
-        Node(SCORES, (4.5, 2), [
+        file("Training songs", (0, 1.2), "data/simulated-songs-train.arff"),
+        file("Test songs", (0, 2.2), "data/simulated-songs-test.arff"),
+        Node(REGRESSION, (1.3, -0.2), [data("Training songs")]),
+        Node(THRESHOLD, (3, 0.1), [data("Training songs"), learner(REGRESSION)]),
+        Node(SCORES, (4.7, 2.2), [
             data("Training songs"), ("Test songs", "Data", "Test Data"),
             learner(THRESHOLD, "Learners"),
         ]),
-        Node(HEATMAP, (4.5, 0), [model(THRESHOLD), data("Training songs")]),
+        Node(HEATMAP, (4.7, 0.9), [model(THRESHOLD), data("Training songs")]),
     ],
     [
         Note((-0.3, -1.3), 2.3, "**1.** Double-click a widget to open it. These simulated songs "
              "have 16 features and 6 moods. File warns about several targets; Discern's widgets "
              "are made for them."),
-        Note((2.2, -1.3), 2, "**2.** The regression gives each song a score for each mood, and "
+        Note((2.4, -1), 2.2, "**2.** The regression gives each song a score for each mood, and "
              "tunes itself. Threshold Learner turns the scores into yes or no."),
-        Note((5.1, -0.3), 1.7, "**4.** Which features raise or lower which mood? The bottom four "
-             "are noise."),
-        Note((5.1, 1.7), 1.7, "**3.** How well are new songs labelled? *Combined* is 1 at best."),
-        Note((-0.3, 2.7), 5, "**Real data:** open *emotions-train.arff* and *emotions-test.arff* "
+        Note((5.2, 0.4), 1.6, "**4.** Which features raise or lower which mood? Four of them, "
+             "such as duration, are noise."),
+        Note((5.2, 1.9), 1.6, "**3.** How well are new songs labelled? *Combined* is 1 at best."),
+        Note((-0.3, 2.9), 5, "**Real data:** open *emotions-train.arff* and *emotions-test.arff* "
              "in the File widgets, with *emotions.xml* beside them. Or replace both with "
              "Benchmark Data and choose Emotions."),
     ],
@@ -118,7 +118,7 @@ COMPARISON = Tutorial(
     "Bierman's comparison of four regressions and three threshold rules, beside the self-tuned "
     "default and the usual multi-label baselines. The data is simulated.",
     [
-        Node(BENCHMARK, (4.5, 0), settings={"dataset": "simulated-songs"}),
+        Node(BENCHMARK, (4.4, -0.3), settings={"dataset": "simulated-songs"}),
         *(
             Node(title, (0, row), [], REGRESSION, {"shrinkage": kind, "ridge_mode": "none"})
             for row, (title, kind) in enumerate({**_SHRINKAGES, "Curds and whey": "cw"}.items())
@@ -128,12 +128,16 @@ COMPARISON = Tutorial(
                   measure="hamming_loss")
             for row, (title, (base, method)) in enumerate(_PROCEDURES.items())
         ),
-        Node("Logistic Regression", (2.4, 4)),
-        named("Self-tuned", (3.5, 0), [], REGRESSION),
-        named("Binary relevance", (3.6, 3.2), [learner("Logistic Regression")], WRAPPER),
-        named("Chains", (3.6, 4), [learner("Logistic Regression")], WRAPPER, method="chains"),
-        named("Forest", (4.6, 4), [], WRAPPER),
-        Node(SCORES, (5.7, 2), [
+        Node("Standardise", (2.4, 4.6), [], "Preprocess", {"storedsettings": {
+            "name": "", "preprocessors": [("orange.preprocess.scale", {})],
+        }}),
+        Node("Logistic Regression", (3.4, 4.2), [preprocessor("Standardise")]),
+        named("Self-tuned", (4.4, 0.5), [], REGRESSION),
+        named("Binary relevance", (4.5, 3), [learner("Logistic Regression")], WRAPPER),
+        named("Chains", (4.5, 3.8), [learner("Logistic Regression")], WRAPPER, method="chains",
+              chains=3),
+        named("Forest", (4.5, 4.6), [], WRAPPER),
+        Node(SCORES, (6.2, 1.8), [
             data(BENCHMARK), (BENCHMARK, "Test Data", "Test Data"),
             *(learner(title, "Learners") for title in (*_PROCEDURES, *_OTHERS)),
         ]),
@@ -145,9 +149,10 @@ COMPARISON = Tutorial(
         Note((3.1, -1.2), 3.3, "**2.** The default tunes its own ridge, shrinkage and thresholds. "
              "**Real data:** in Benchmark Data, choose Emotions, Scene, Yeast or Enron in place "
              "of the simulated songs."),
-        Note((5.2, 3.6), 2, "**3.** Baselines. The wrapper takes any Orange classifier; with none "
+        Note((5.5, 4.1), 1.5, "**3.** Baselines. The wrapper takes any Orange "
+             "classifier; with none "
              "it grows a random forest."),
-        Note((6.2, 1.6), 1.3, "**4.** Sort by a measure. Small differences may be luck."),
+        Note((5.9, 0), 1.1, "**4.** Sort by a measure. Small differences may be luck."),
     ],
 )  # fmt: skip
 
@@ -170,12 +175,12 @@ COEFFICIENTS = Tutorial(
             ("Significant t-values", "Selected Features", "Data")], "Data Table"),
     ],
     [
-        Note((-0.3, -1.3), 2.8, "**1.** Six moods stem from three hidden traits. Open the "
+        Note((-0.3, -1), 2.8, "**1.** Six moods stem from three hidden traits. Open the "
              "regression: three canonical correlations stand out."),
-        Note((2.7, -1.3), 3.4, "**2.** A coefficient is the change in a mood's score when one "
+        Note((2.7, -1), 3.4, "**2.** A coefficient is the change in a mood's score when one "
              "feature changes and the others stay. It shows association, not cause."),
-        Note((1.7, 2.2), 2.5, "**3.** A t-value is a coefficient over its standard error. Cells "
-             "with a q-value above 0.05 are blanked, so about 5% of the rest are false alarms."),
+        Note((1.6, 2.2), 2.4, "**3.** A t-value is a coefficient over its standard error. Cells "
+             "with a q-value above 0.05 are blanked, so few of the rest are false alarms."),
         Note((5.3, 0.9), 1.7, "**4.** Select rows of the heatmap to pass those features on, with "
              "the labels."),
         Note((-0.3, 1.8), 1.7, "**Real data:** choose Emotions, or Bibtex for a large heatmap."),
@@ -221,7 +226,7 @@ SPECTRA = Tutorial(
     [
         file("Oil spectra", (0, 1), "data/simulated-oils.tab"),
         Node(SCREENER, (1.6, 0), [data("Oil spectra")]),
-        Node(GDA, (3.2, 1), [data("Oil spectra"), screened(SCREENER)]),
+        Node(GDA, (3.2, 1), [data("Oil spectra"), preprocessor(SCREENER)]),
         Node(HEATMAP, (4.8, 1), [model(GDA)]),
     ],
     [
@@ -250,8 +255,8 @@ AUTHENTICITY = Tutorial(
         Node("Kolmogorov filter", (0, 2.6), [], SCREENER,
              {"n_variables": 20, "method": "kolmogorov"}),
         named("No screening", (1.7, 0.6), [], GDA),
-        named("Bayes factors", (1.7, 1.6), [screened(SCREENER)], GDA),
-        named("Kolmogorov", (1.7, 2.6), [screened("Kolmogorov filter")], GDA),
+        named("Bayes factors", (1.7, 1.6), [preprocessor(SCREENER)], GDA),
+        named("Kolmogorov", (1.7, 2.6), [preprocessor("Kolmogorov filter")], GDA),
         Node("Test and Score", (3.5, 1.2),
              [data(BENCHMARK), *(learner(title, "Learner") for title in _SCREENINGS)],
              settings={"resampling": 0, "n_folds": 2}),
@@ -277,7 +282,7 @@ GENES = Tutorial(
     [
         file("Yeast genes", (0, 1), "brown-selected.tab", "sample-datasets"),
         Node(SCREENER, (1.6, -0.3), [data("Yeast genes")], settings={"n_variables": 20}),
-        named("One selection", (3.1, 0.3), [data("Yeast genes"), screened(SCREENER)], GDA),
+        named("One selection", (3.1, 0.3), [data("Yeast genes"), preprocessor(SCREENER)], GDA),
         named("Committee", (3.1, 2), [data("Yeast genes")], GDA, use_committee=True, committee=20),
         Node(HEATMAP, (4.7, 0), [model("One selection")]),
         Node("Test and Score", (4.7, 1.2), [
