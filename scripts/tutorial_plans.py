@@ -225,7 +225,8 @@ SPECTRA = Tutorial(
     "wavelengths. The data is simulated.",
     [
         file("Oil spectra", (0, 1), "data/simulated-oils.tab"),
-        Node(SCREENER, (1.6, 0), [data("Oil spectra")]),
+        Node(SCREENER, (1.6, 0), [data("Oil spectra")],
+             settings={"selection": [(("Blended olive",), ("Olive",))]}),
         Node(GDA, (3.2, 1), [data("Oil spectra"), preprocessor(SCREENER)]),
         Node(HEATMAP, (4.8, 1), [model(GDA)]),
     ],
