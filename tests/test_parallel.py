@@ -5,12 +5,18 @@ import pytest
 from joblib import parallel_config
 from Orange.classification import TreeLearner
 
-from orangecontrib.discern import GDALearner, MultiLabelWrapper, cross_validate
+from orangecontrib.discern import (
+    CanonicalShrinkageLearner,
+    GDALearner,
+    MultiLabelWrapper,
+    cross_validate,
+)
 from tests.widgets.base import classified_table, labelled_table
 
 
 def folds():
     learners = [MultiLabelWrapper(trees=3), MultiLabelWrapper(TreeLearner(), "chains", chains=2)]
+    learners.append(CanonicalShrinkageLearner())
     result = cross_validate(labelled_table(), learners, folds=3)
     assert not result.errors
     return result.fold_scores
@@ -27,7 +33,11 @@ def committee():
     return model(data, model.Probs)
 
 
-each_job = pytest.mark.parametrize("job", [folds, forest, committee])
+def bootstrap():
+    return CanonicalShrinkageLearner(bootstrap=6)(labelled_table()).intervals
+
+
+each_job = pytest.mark.parametrize("job", [folds, forest, committee, bootstrap])
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from Orange.data import Table, Variable
+from Orange.data import Domain, Table, Variable
 
 from orangecontrib.discern.algorithms.arrays import dense
 
@@ -13,6 +13,7 @@ COLUMNS_EXAMINED = 60
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _COMMA_NUMBER = re.compile(r"[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?")
+_IDENTIFIER = re.compile(r"[\w-]*\d[\w-]*")
 _UNNAMED = re.compile(r"Feature \d+")
 
 
@@ -28,8 +29,10 @@ def refuse_garbled(table: Table) -> None:
     head = table[:ROWS_EXAMINED] if textual else table
     cells = {variable: _cells(head, variable) for variable in textual}
     cause = (
-        _title_row(cells, len(domain.variables) + len(domain.metas))
+        _single_column(domain)
+        or _title_row(cells, len(domain.variables) + len(domain.metas))
         or _decimal_commas(cells)
+        or _stray_text(table, cells)
         or _numeric_header(table)
     )
     if cause:
@@ -47,19 +50,23 @@ def _cells(table: Table, variable: Variable) -> list[str]:
     return [variable.values[int(code)] for code in column[~np.isnan(column)]]
 
 
+def _single_column(domain: Domain) -> str | None:
+    if domain.variables or len(domain.metas) != 1:
+        return None
+    name = domain.metas[0].name
+    if any(separator in name for separator in ";,\t|"):
+        cure = "Load the file with CSV File Import and choose its separator."
+    else:
+        cure = "If the file has a title above its column names, delete it and load the file again."
+    return f"The data has only the text column '{name[:60]}'. {cure}"
+
+
 def _title_row(cells: dict[Variable, list[str]], width: int) -> str | None:
     """The true header then stands above numbers, in many columns at once."""
-    if width == 1 and any(variable.is_string for variable in cells):
-        return (
-            f"The data has only the text column '{next(iter(cells)).name}'. If the file has a "
-            "title above its column names, delete the title and load the file again."
-        )
     headed = [
         column[0]
         for column in cells.values()
-        if len(column) > 3
-        and not _NUMBER.fullmatch(column[0])
-        and all(map(_NUMBER.fullmatch, column[1:]))
+        if len(column) > 3 and not _is_number(column[0]) and all(map(_is_number, column[1:]))
     ]
     if len(set(headed)) < max(2, min(width, COLUMNS_EXAMINED) // 3):
         return None
@@ -73,7 +80,7 @@ def _title_row(cells: dict[Variable, list[str]], width: int) -> str | None:
 def _decimal_commas(cells: dict[Variable, list[str]]) -> str | None:
     for variable, column in cells.items():
         commas = [cell for cell in column if _COMMA_NUMBER.fullmatch(cell)]
-        plain = sum(1 for cell in column if "," not in cell and _NUMBER.fullmatch(cell))
+        plain = sum(1 for cell in column if "," not in cell and _is_number(cell))
         if 2 * len(commas) >= len(column) > 0 and len(commas) + plain == len(column):
             return (
                 f"'{variable.name}' was read as text because its numbers have decimal commas "
@@ -82,6 +89,31 @@ def _decimal_commas(cells: dict[Variable, list[str]]) -> str | None:
                 "remove it with Select Columns."
             )
     return None
+
+
+def _stray_text(table: Table, cells: dict[Variable, list[str]]) -> str | None:
+    """One cell such as #DIV/0! turns a numeric feature into a text meta, which no model uses."""
+    for variable, head in cells.items():
+        if not variable.is_string or not sum(map(_is_number, head)) >= 0.9 * len(head) > 5:
+            continue
+        measured = any("." in cell for cell in head)
+        # Among whole numbers, a cell such as 12b marks an identifier rather than a mistake.
+        odd = (
+            cell
+            for cell in _cells(table, variable)
+            if not _is_number(cell) and (measured or not _IDENTIFIER.fullmatch(cell))
+        )
+        if cell := next(odd, None):
+            return (
+                f"'{variable.name}' holds numbers, but was read as text because of the cell "
+                f"'{cell[:30]}'. Correct or empty such cells and load the file again. If the "
+                "column is not a number, remove it with Select Columns."
+            )
+    return None
+
+
+def _is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
 
 
 def _numeric_header(table: Table) -> str | None:

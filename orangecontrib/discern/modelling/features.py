@@ -37,6 +37,7 @@ class FeatureCoder:
     Attributes
     ----------
     columns : what each coded column is
+    variables : the features that new data must have
     means : (columns,) the training means, which stand in for missing values
     ignored : names of the features left out: identifiers, or all categorical ones if `numeric_only`
     """
@@ -59,7 +60,7 @@ class FeatureCoder:
                 f"The data has no {kind}. Set the type and role of its columns in the File "
                 "widget or in Select Columns."
             )
-        self.columns = tuple(columns)
+        self._set_columns(columns)
         self.ignored = tuple(ignored)
         self.means = _known_means(self._code(data), row_weights(data))
 
@@ -73,15 +74,10 @@ class FeatureCoder:
         """The feature behind each coded column."""
         return tuple(column.variable for column in self.columns)
 
-    @property
-    def variables(self) -> tuple[Variable, ...]:
-        """The features that new data must have."""
-        return tuple({variable.name: variable for variable in self.sources}.values())
-
     def subset(self, indices: Sequence[int] | Array) -> Self:
         """Return a coder that needs, and gives, only these columns."""
         coder = copy.copy(self)
-        coder.columns = tuple(self.columns[i] for i in indices)
+        coder._set_columns([self.columns[i] for i in indices])
         coder.means = self.means[np.asarray(indices, dtype=int)]
         return coder
 
@@ -102,6 +98,10 @@ class FeatureCoder:
         X = X.copy()
         X.data = np.where(np.isnan(X.data), self.means[X.indices], X.data)
         return X
+
+    def _set_columns(self, columns: list[Column]) -> None:
+        self.columns = tuple(columns)
+        self.variables = tuple({id(variable): variable for variable in self.sources}.values())
 
     def _code(self, data: Table) -> Matrix:
         variables = self.variables

@@ -153,7 +153,13 @@ def _recode(data: Table, given: Variable, wanted: Variable) -> Array:
         raise ValueError(
             f"'{wanted.name}' has the value '{strange[0]}', but in training it held {expected}."
         )
-    return np.array([*recoded, None], dtype=float)[codes]
+    # In a column of marks and blanks, a blank says no.
+    marks = given.is_discrete and all(map(_is_mark, given.values)) and len(given.values) > 0
+    return np.array([*recoded, _value("0", wanted) if marks else None], dtype=float)[codes]
+
+
+def _is_mark(text: str) -> bool:
+    return text.strip().casefold() in ("x", "✓", "✔")
 
 
 def _is_transformed(variable: Variable) -> bool:

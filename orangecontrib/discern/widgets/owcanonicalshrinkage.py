@@ -9,7 +9,7 @@ from Orange.data import Table
 from Orange.preprocess.preprocess import Preprocess
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Msg, Output
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.discern.algorithms.progress import Progress, portion
 from orangecontrib.discern.modelling.matching import name_list
@@ -63,7 +63,7 @@ class OWCanonicalShrinkage(LearnerWidget):
         coefficients = Output("Coefficients", Table, default=True)
         canonical_scores = Output("Canonical Scores", Table)
 
-    class Warning(LearnerWidget.Warning):
+    class Warning(OWWidget.Warning):
         identifiers = Msg("Left out, because nearly every row has its own value: {}.")
 
     shrinkage: str = Setting("auto")

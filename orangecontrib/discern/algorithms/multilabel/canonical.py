@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.linalg import eigh
 
 from orangecontrib.discern.algorithms.arrays import Array
 from orangecontrib.discern.algorithms.multilabel.products import (
@@ -58,7 +59,7 @@ class Canonical:
 
 
 def _positive_eigen(matrix: Array) -> tuple[Array, Array]:
-    values, vectors = np.linalg.eigh(matrix)
+    values, vectors = eigh(matrix, driver="evd", check_finite=False)
     kept = np.flatnonzero(values > 1e-12)[::-1]
     return values[kept], vectors[:, kept]
 

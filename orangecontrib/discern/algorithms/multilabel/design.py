@@ -1,6 +1,7 @@
 """The features as the regression sees them: scaled, and served a block of rows at a time."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
@@ -113,7 +114,7 @@ class FeatureDesign:
 
     def combine_rows(self, amounts: Array) -> Array:
         """Return the coefficients (features, labels) for dual `amounts` (rows, labels)."""
-        return sum(cross(self.rows(rows), amounts[rows]) for rows in self.blocks())
+        return reduce(np.add, (cross(self.rows(rows), amounts[rows]) for rows in self.blocks()))
 
 
 def inner_products(left: Matrix, right: Matrix | None = None) -> Array:
@@ -145,7 +146,7 @@ def _moments(X: Matrix, weights: Array, unit_rows: bool) -> tuple[Array, Array]:
     else:
         origin = (unit_length(X[:1]) if unit_rows else X[:1])[0].astype(float)
         first, second = np.zeros((2, X.shape[1]))
-        for rows in chunks(*X.shape, cells=100_000):
+        for rows in chunks(len(X), X.shape[1], cells=100_000):
             block = (unit_length(X[rows]) if unit_rows else X[rows]) - origin
             first += share[rows] @ block
             second += share[rows] @ np.square(block, out=block)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import stats
 
 from orangecontrib.discern.algorithms.arrays import Array
-from orangecontrib.discern.algorithms.multilabel.ridge.fit import RidgeFit
+from orangecontrib.discern.algorithms.multilabel.canonical import Canonical
+from orangecontrib.discern.algorithms.multilabel.shrunk import ShrunkFit
 from orangecontrib.discern.algorithms.progress import Progress
 
 
@@ -48,24 +49,45 @@ class Inference:
         return benjamini_hochberg(self.p_values)
 
 
-def standard_errors(
-    fit: RidgeFit, mixing: tuple[Array, Array] | None, progress: Progress
-) -> tuple[Array, Array]:
-    """Return the standard errors of the shrunk coefficients, and each label's degrees of freedom.
+def selection_inflation(canonical: Canonical, df: float, rows: int) -> Array:
+    """Return how many times a noise feature's variance is inflated along each direction.
 
-    They take the ridge and the `mixing` of labels, A D A^-1, as given.
+    The directions are chosen to fit well, so noise is larger along them. Within the range that
+    noise alone can reach, the direction's F-ratio is all noise. Above it, the noise part follows
+    from the spiked model of random matrix theory, and falls as the signal grows.
     """
+    df, residual_df = max(df, 1e-9), max(rows - 1 - df, 1e-9)
+    c2, labels = canonical.squared, canonical.label_rank
+    crowding = min(labels / residual_df, 0.9)
+    aspect = labels / df * (1 - crowding) + crowding
+    ratio = c2 / np.maximum(1 - c2, 1e-12) * residual_df / df * (1 - crowding) ** 2
+    edge = (1 + np.sqrt(aspect)) ** 2
+    excess = np.maximum(ratio, edge) - 1 - aspect
+    signal = (excess + np.sqrt(np.maximum(excess**2 - 4 * aspect, 0))) / 2
+    noise = np.minimum(ratio, (1 + aspect / signal) ** 2)
+    return np.maximum(noise / (1 - crowding) ** 2, 1)
+
+
+def standard_errors(shrunk: ShrunkFit, progress: Progress) -> tuple[Array, Array]:
+    """Return the standard errors of the coefficients, and each label's degrees of freedom.
+
+    They take the ridge and the shrinkage factors as given.
+    """
+    fit = shrunk.fit
     factors, df = fit.variances(progress)
     df = np.where(np.broadcast_to(df, fit.offset.shape) >= 0.5, df, np.nan)
     scale = np.nan_to_num(df**-0.5)
     covariance = fit.products[2] * np.outer(scale, scale)
     variances = covariance.diagonal()
-    if mixing is not None:
+    if shrunk.mixing is not None:
         # Labels that are known in different rows differ in precision, much alike for all features.
         per_feature = np.nan_to_num(factors).mean(axis=1, keepdims=True)
         per_label = np.sqrt(np.nan_to_num(factors).sum(axis=0) / max(per_feature.sum(), 1e-300))
         factors = np.where(per_feature > 0, per_feature, np.nan)
-        left, right = mixing[0] * per_label[:, None], mixing[1]
+        found = shrunk.directions.get()
+        inflation = selection_inflation(found.canonical, fit.df, len(fit.targets.Y))
+        left, right = found.canonical.mixing(found.factors * np.sqrt(inflation))
+        left *= per_label[:, None]
         variances = np.einsum("ij,ij->j", right, left.T @ covariance @ left @ right)
     targets = fit.targets
     # No residual variance is left in a label that is constant, or fitted exactly.

@@ -104,7 +104,7 @@ def _gains(
 
     hits, size = (count[:, None] for count in counts)
     precision, recall, _ = (
-        np.average(s[:, 0], weights=training.weights) for s in shares(hits, size)
+        float(np.average(s[:, 0], weights=training.weights)) for s in shares(hits, size)
     )
     right = training.present[:, block]
     hits, size = hits - (given & right), size - given

@@ -44,7 +44,7 @@ def cross(left: Matrix, right: Matrix) -> Array:
 
 def penalised_cholesky(gram: Array, ridge: float, dtype: type) -> Array:
     """Return the lower Cholesky factor of `gram + ridge * I`."""
-    matrix = gram.astype(dtype)
+    matrix: Array = gram.astype(dtype)
     matrix.flat[:: len(matrix) + 1] += ridge
     factor, failed = get_lapack_funcs("potrf", (matrix,))(matrix.T, lower=True, overwrite_a=True)
     if failed:

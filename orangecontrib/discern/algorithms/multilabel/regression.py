@@ -77,7 +77,7 @@ def fit_regression(
     progress: Progress = silent,
 ) -> tuple[Regression, TrainingScores]:
     """Fit finite X (rows, features) to Y (rows, labels) of 0, 1 and NaN."""
-    settings.check_size(*X.shape, Y.shape[1])
+    settings.check_size(X.shape[0], X.shape[1], Y.shape[1])
     inputs = (X, Y, sample_weight)
     return shared(settings, inputs, lambda: _fit(inputs, settings, progress))
 
@@ -154,7 +154,7 @@ def _inference(
     if isinstance(scorer, KernelScorer):
         slopes = scorer.sensitivities(progress)
         return Inference(slopes, estimable, slopes * np.nan, varying * np.nan)
-    errors, df = standard_errors(shrunk.fit, shrunk.mixing, progress)
+    errors, df = standard_errors(shrunk, progress)
     estimable &= shrunk.fit.coef != 0  # exactly 0 for a feature that was set aside
     errors = np.where(estimable, errors * features.scaling.factors[:, None], np.nan)
     return Inference(scorer.coef, estimable, errors, df)

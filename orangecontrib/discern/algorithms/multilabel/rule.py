@@ -23,7 +23,7 @@ def order_statistics(scores: Array, shares: Array) -> Array:
 
 def _sorted_columns(scores: Array) -> Array:
     ordered = np.empty(scores.shape[::-1], scores.dtype)
-    for rows in chunks(*scores.shape, cells=50_000):  # transposes within the cache
+    for rows in chunks(len(scores), scores.shape[1], cells=50_000):  # transposes within the cache
         ordered[:, rows] = scores[rows].T
     ordered.sort(axis=1)
     return ordered
@@ -90,7 +90,7 @@ class ThresholdRule:
         """Return which labels each row gets, (rows, labels) of bool."""
         cuts = self.batch_cuts(scores)
         given = np.empty(scores.shape, bool)
-        for rows in chunks(*scores.shape, cells=200_000):
+        for rows in chunks(len(scores), scores.shape[1], cells=200_000):
             given[rows] = self.decide(self.values(scores[rows]), cuts)
         return given
 

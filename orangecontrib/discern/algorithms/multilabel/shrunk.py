@@ -44,7 +44,7 @@ class ShrunkFit:
 
     def fitted(self, rows: Array) -> Array:
         """Return the scores of training rows, in single precision."""
-        return linear_scores(self.fit.design, rows, self.coef, self.offset).astype(np.float32)
+        return linear_scores(self.fit.design, rows, self.coef.astype(np.float32), self.offset)
 
     def _mixed(self, values: Array) -> Array:
         if self.mixing is None:

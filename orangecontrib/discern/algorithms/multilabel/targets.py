@@ -30,7 +30,7 @@ class Targets:
         self.totals = np.full(Y.shape[1], weights.sum())
         self.complete = True
         cells = []
-        for rows in chunks(*Y.shape, cells=200_000):
+        for rows in chunks(len(Y), Y.shape[1], cells=200_000):
             block = Y[rows].ravel()
             marked = np.flatnonzero(block != 0)
             unknown = np.isnan(block[marked])
@@ -63,7 +63,7 @@ class Targets:
     def products(self) -> Array:
         """The centred cross-products of complete labels, (labels, labels)."""
         products = -self.weights.sum() * np.outer(self.means, self.means)
-        for rows in chunks(*self.Y.shape, cells=8_000_000):
+        for rows in chunks(len(self.Y), self.Y.shape[1], cells=8_000_000):
             block = compact(scale_rows(self.positives[rows], np.sqrt(self.weights[rows])))
             products += cross(block, block)
         return products * np.outer(self.varying, self.varying)

@@ -95,12 +95,14 @@ def choose_shrinkage(
 def _without_fold(fit: RidgeFit, rows: Array, held_out: Array) -> tuple[Canonical, Array, Array]:
     """Return the directions without these rows, and the rows' centred truth and scores."""
     targets = fit.targets
-    roots = np.sqrt(targets.weights[rows])[:, None] * targets.varying
-    fitted, truth = fit.fitted(rows), targets.truth(rows)
-    known = ~np.isnan(truth)
-    truth = (np.where(known, truth, fitted) - targets.means) * roots
-    scores = (np.where(known, held_out, fitted) - targets.means) * roots
-    seen, unseen = truth - (fitted - targets.means) * roots, truth - scores
+    roots = (np.sqrt(targets.weights[rows])[:, None] * targets.varying).astype(np.float32)
+    fitted, truth, scores = (
+        (values - targets.means).astype(np.float32) * roots
+        for values in (fit.fitted(rows), targets.truth(rows), held_out)
+    )
+    unknown = np.isnan(truth)
+    truth[unknown] = scores[unknown] = fitted[unknown]
+    seen, unseen = truth - fitted, truth - scores
     own, unexplained = truth.T @ truth, seen.T @ unseen
     total, explained, _ = fit.products
     total = total - own
@@ -113,7 +115,7 @@ class _ShrunkError:
 
     def __init__(self, canonical: Canonical, truth: Array, scores: Array) -> None:
         variates = scores @ canonical.directions
-        self.constant = float(np.square(truth).sum())
+        self.constant = float(np.square(truth).sum(dtype=float))
         self.linear = np.einsum("ij,ij->j", variates, truth @ canonical.loadings.T)
         self.quadratic = (variates.T @ variates) * (canonical.loadings @ canonical.loadings.T)
 
@@ -124,4 +126,4 @@ class _ShrunkError:
         """Return the error at ranks 1 to `most`."""
         added = 2 * np.tril(self.quadratic).sum(axis=1) - self.quadratic.diagonal()
         steps = (added - 2 * self.linear)[:most]
-        return self.constant + np.cumsum(np.pad(steps, (0, most - len(steps))))
+        return self.constant + np.cumsum(np.pad(steps, (0, most - len(steps))), dtype=float)

@@ -126,7 +126,12 @@ class MultiLabelModel(Model):
 
 
 def _domain(training: TrainingSet) -> Domain:
-    return Domain(training.features.variables, [label_variable(name) for name in training.labels])
+    domain = training.data.domain
+    labels = [
+        variable if variable.is_discrete and variable.values == ("0", "1") else label_variable(name)
+        for variable, name in zip(domain.class_vars, training.labels, strict=True)
+    ]
+    return Domain(training.features.variables, labels)
 
 
 class MultiLabelLearner(Learner):

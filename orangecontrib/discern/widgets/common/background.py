@@ -26,7 +26,7 @@ def _run(job: Job, state: TaskState) -> Any:
     return job(progress)
 
 
-class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):
+class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ignore[call-arg]
     """Subclasses implement `job` and `show_result`, and call `recompute` when a setting changes.
 
     New input clears the result and recomputes it.

@@ -12,7 +12,7 @@ from orangecontrib.discern.widgets.common.background import BackgroundWidget, Jo
 from orangecontrib.discern.widgets.common.report import report_items
 
 
-class LearnerWidget(BackgroundWidget, openclass=True):
+class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
     """Sends the learner at once, and the model when its job is done.
 
     Subclasses implement `add_controls`, `create_learner`, `fit_job`, `show_fit` and

@@ -4,7 +4,7 @@ Held-out scores come from a second fit that leaves out the sample.
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class _Equations:
         self.moments = self._transposed(
             lambda _, rows: (targets.positives[rows].toarray() - self.means) * self.weights[rows]
         ) * (targets.varying)
-        squares = sum(squared_lengths(design.rows(rows).T) for rows in design.blocks())
+        squares = reduce(np.add, (squared_lengths(design.rows(rows).T) for rows in design.blocks()))
         self.diagonal = squares[:, None] * (totals / len(weights))
 
     def solve(

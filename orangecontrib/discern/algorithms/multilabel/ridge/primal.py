@@ -23,6 +23,9 @@ from orangecontrib.discern.algorithms.multilabel.ridge.fit import RidgeFit, Vari
 from orangecontrib.discern.algorithms.multilabel.targets import Targets
 from orangecontrib.discern.algorithms.progress import Progress
 
+LEAST_SPARE = 1e-3
+"""One less a leverage is lost in rounding below this: the row alone decides its own score."""
+
 
 class PrimalSolver:
     """Holds the centred `gram` (columns, columns) and `moments` (columns, labels)."""
@@ -71,14 +74,16 @@ class PrimalFit(RidgeFit):
             self.used, self.factor = order[: factor.shape[1]], factor[: factor.shape[1]]
         self.coef = np.zeros(self.moments.shape, dtype)
         if self.factor.size:
-            moments = self.moments[self.used].astype(dtype)
+            moments: Array = self.moments[self.used].astype(dtype)
             self.coef[self.used] = cho_solve((self.factor, True), moments, check_finite=False)
         self.offset = self.targets.means - self.centre @ self.coef
 
     @cached_property
     def inverse(self) -> Array:
         """The inverse of the factor, in single precision where that is safe."""
-        return inverse_factor(self.factor.astype(working_type(self.design, self.ridge), copy=False))
+        pivots = self.factor.diagonal()
+        safe = pivots.size and pivots.min() > 0.01 * pivots.max()
+        return inverse_factor(self.factor.astype(np.float32 if safe else np.float64, copy=False))
 
     @cached_property
     def df(self) -> float:
@@ -98,10 +103,10 @@ class PrimalFit(RidgeFit):
         truth = self.targets.truth(rows)
         coef, offset = self.coef.astype(self.inverse.dtype, copy=False), self.offset
         scores = np.empty_like(truth)
-        for part in chunks(len(rows), self.design.shape[1] + coef.shape[1], cells=1_000_000):
+        for part in chunks(len(rows), self.design.shape[1] + coef.shape[1]):
             block = self.design.rows(rows[part]).astype(coef.dtype, copy=False)
             leverage = self._distances(block) + 1 / self.targets.weights.sum()
-            spare = np.maximum(1 - leverage * self.targets.weights[rows[part]], 1e-6)
+            spare = np.maximum(1 - leverage * self.targets.weights[rows[part]], LEAST_SPARE)
             errors = (block @ coef).astype(np.float32, copy=False)
             errors += offset.astype(np.float32)
             errors -= truth[part]
@@ -128,7 +133,15 @@ class PrimalFit(RidgeFit):
         if not inverse.size:
             return np.zeros(block.shape[0])
         if sp.issparse(block):
-            return squared_lengths(block @ inverse.T - inverse @ centre)
+            # A few rows of the inverse at a time stay in the cache; the rest of each row is 0.
+            columns, shift = block.tocsc(), inverse @ centre
+            parts = [
+                squared_lengths(
+                    columns[:, : part.stop] @ inverse[part, : part.stop].T - shift[part]
+                )
+                for part in chunks(len(inverse), 1, cells=128)
+            ]
+            return np.sum(parts, axis=0)
         multiply = get_blas_funcs("trmm", (inverse,))
         whitened = multiply(1.0, inverse, (block - centre).T, lower=True, overwrite_b=True)
         return squared_lengths(whitened.T)

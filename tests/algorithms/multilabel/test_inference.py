@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from joblib import parallel_config
+from scipy import stats
+from sklearn.feature_selection import f_regression
+
+from orangecontrib.discern.algorithms.multilabel.association import association
+from orangecontrib.discern.algorithms.multilabel.inference import benjamini_hochberg
+from tests.algorithms.multilabel.samples import fit, simulate
+
+
+@pytest.mark.parametrize("ridge", [0, "auto"])
+@pytest.mark.parametrize("kind", ["auto", "cw", "ficyreg", "rr", "ols"])
+@pytest.mark.parametrize(("signal", "labels"), [(4, 6), (4, 20), (0, 6)])
+def test_noise_rarely_passes_and_signal_does(kind, ridge, signal, labels):
+    noise, found = [], []
+    for seed in range(12):
+        X, Y = simulate(300, 44, labels, seed)
+        X = X if signal else X[:, 4:]
+        passed = np.abs(fit(X, Y, shrinkage=kind, ridge=ridge)[0].inference.get().t_values) > 1.96
+        noise.append(passed[signal:].mean())
+        found.append(passed[:signal].any(axis=1).sum())
+    assert np.mean(noise) < 0.065
+    assert np.mean(found) >= 0.95 * signal
+
+
+def test_each_partly_known_label_gets_its_own_least_squares_test():
+    X, Y = simulate(features=1, signal=1)
+    Y[np.random.default_rng(0).random(Y.shape) < 0.3] = np.nan
+    inference = fit(X, Y, shrinkage="ols", ridge=0)[0].inference.get()
+    for label, known in enumerate(~np.isnan(Y.T)):
+        line = stats.linregress(X[known, 0], Y[known, label])
+        assert inference.standard_errors[0, label] == pytest.approx(line.stderr)
+        assert inference.p_values[0, label] == pytest.approx(line.pvalue)
+
+
+def test_q_values_leave_out_what_was_not_tested():
+    q_values = benjamini_hochberg(np.array([[0.01, np.nan], [0.04, 0.03]]))
+    np.testing.assert_allclose(q_values, [[0.03, np.nan], [0.04, 0.04]])
+
+
+def test_bootstrap_intervals_match_the_standard_errors_with_any_workers():
+    X, Y = simulate(400, 5)
+    regression, _ = fit(X * 7, Y, shrinkage="ols", ridge=0, bootstrap=200)
+    lower, upper = regression.intervals
+    assert ((lower < regression.coefficients) & (regression.coefficients < upper)).all()
+    widths = (upper - lower) / (2 * 1.96 * regression.inference.get().standard_errors)
+    assert widths.mean() == pytest.approx(1, abs=0.1)
+    with parallel_config("threading", n_jobs=2):
+        again, _ = fit(X * 7, Y, shrinkage="ols", ridge=0, bootstrap=200)
+    np.testing.assert_array_equal(again.intervals, regression.intervals)
+
+
+def test_association_with_one_label_is_scikit_learns_f_test():
+    X, Y = simulate()
+    tests = association(X, np.column_stack([Y[:, 0], 1 - Y[:, 0], np.zeros(200)]))
+    np.testing.assert_allclose([tests.f_values, tests.p_values], f_regression(X, Y[:, 0]))
+
+
+def test_association_is_uniform_on_noise_and_finds_the_signal():
+    X, Y = simulate(300, 600, 6)
+    Y[::7, 2] = np.nan
+    tests = association(X, Y)
+    assert stats.kstest(tests.p_values[4:], "uniform").pvalue > 0.01
+    assert (tests.q_values[:4] < 0.05).sum() >= 3
+    assert (tests.q_values[4:] < 0.05).sum() <= 2

@@ -1,0 +1,135 @@
+"""New data gives the same answer however it is arranged or spelt, or is refused by name."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from Orange.data import DiscreteVariable, Domain, Table
+from Orange.preprocess import Normalize
+from Orange.projection import PCA
+
+from orangecontrib.discern import CanonicalShrinkageLearner, MultiLabelWrapper
+from orangecontrib.discern.modelling.features import FeatureCoder
+
+pytestmark = pytest.mark.filterwarnings("ignore:Columns with no headers")
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(120, 5)).round(3), columns=list("abcde"))
+    frame["flag"] = rng.integers(0, 2, 120)
+    frame["colour"] = rng.choice(["red", "green", "blue"], 120)
+    frame["p"] = (frame.a + 2 * frame.flag > 1).astype(int)
+    frame["q"] = (frame.b + 2 * (frame.colour == "red") > 0.5).astype(int)
+    return frame
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, labels=(), **csv):
+        path = tmp_path / "data.csv"
+        text = content if isinstance(content, str) else content.to_csv(index=False, **csv)
+        path.write_text(text, encoding="utf-8")
+        table = Table(str(path))
+        features = [v for v in table.domain.attributes if v.name not in labels]
+        targets = [table.domain[name] for name in labels]
+        return table.transform(Domain(features, targets, table.domain.metas))
+
+    return load
+
+
+@pytest.mark.parametrize("learner", [CanonicalShrinkageLearner(), MultiLabelWrapper(trees=5)])
+def test_arrangement_and_spelling_change_nothing(frame, load, learner):
+    model = learner(load(frame, "pq"))
+    expected = model.decision_function(load(frame, "pq"))
+    words = {0: "no", 1: "yes"}
+    for variant in (
+        load(frame.drop(columns=["p", "q"])),
+        load(frame, "q"),
+        load(frame[frame.columns[::-1]], "qp"),
+        load(frame.assign(p=frame.p.map(words), q=1), "pq"),
+        load(frame.assign(flag=frame.flag.astype(float))),
+        load(frame.assign(flag=frame.flag.map(words))),
+        load(frame.assign(flag=frame.flag.map({0: "FALSE", 1: "TRUE"}))),
+        load(frame.assign(flag=frame.flag.map({0: -1, 1: 1}))),
+        load(frame.assign(flag=frame.flag.map({0: "", 1: "x"}))),
+        load(frame.assign(colour=frame.colour.str.upper())),
+        load(frame.drop(columns="colour").assign(colour=frame.colour)).to_sparse(),
+    ):
+        np.testing.assert_allclose(model.decision_function(variant), expected)
+    for row in range(6):
+        np.testing.assert_allclose(
+            model.decision_function(load(frame[row : row + 1]))[0], expected[row]
+        )
+
+
+def test_features_that_are_absent_or_changed_are_refused_by_name(frame, load):
+    model = CanonicalShrinkageLearner()(load(frame, "pq"))
+    infinite = load(frame).copy()
+    with infinite.unlocked():
+        infinite.X[3, 0] = np.inf
+    for variant, message in (
+        (load(frame.drop(columns=["b", "flag"])), "lacks.*'b', 'flag'"),
+        (load(frame.assign(flag=frame.flag * 7)), "'flag' has the value '7"),
+        (load(frame.assign(a=frame.colour)), "'a' has the value"),
+        (infinite, "infinite values in 'a'"),
+        (Normalize()(load(frame)), "'a' was preprocessed differently"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            model(variant)
+
+
+def test_an_unseen_category_counts_as_unknown(frame, load):
+    model = CanonicalShrinkageLearner()(load(frame, "pq"))
+    unseen, blank = (frame.assign(colour=frame.colour.replace("red", v)) for v in ("pink", ""))
+    np.testing.assert_allclose(*(model.decision_function(load(f)) for f in (unseen, blank)))
+
+
+def test_derived_features_are_computed_from_raw_data():
+    iris = Table("iris")
+    for derived in (PCA()(iris)(iris), Normalize()(iris)):
+        coder = FeatureCoder(derived)
+        np.testing.assert_allclose(coder.transform(iris), derived.X)
+        with pytest.raises(ValueError, match="'sepal length'"):
+            coder.transform(iris[:, 1:])
+
+
+def test_missing_values_become_training_means(frame, load):
+    frame.loc[::3, "a"] = np.nan
+    data = load(frame, "pq")
+    for form in (data, data.to_sparse()):
+        column = FeatureCoder(form).transform(form)[:, 0]
+        column = column.toarray().ravel() if form.is_sparse() else column
+        np.testing.assert_allclose(column, frame.a.fillna(frame.a.mean()))
+
+
+def test_an_identifier_is_left_out(frame, load):
+    data = load(frame, "pq")
+    names = DiscreteVariable("id", [f"row {i}" for i in range(120)])
+    model = CanonicalShrinkageLearner()(data.add_column(names, np.arange(120.0)))
+    np.testing.assert_array_equal(model(data), CanonicalShrinkageLearner()(data)(data))
+    assert "'id'" in model.summary()
+
+
+def test_garbled_files_get_their_cause(frame, load):
+    numbers = frame.drop(columns="colour")
+    text = numbers.to_csv(index=False)
+    stray = numbers.astype({"c": object})
+    stray.loc[50, "c"] = "#DIV/0!"
+    spectra = numbers[list("abcde")].set_axis([400, 402, 404, 406, 408], axis=1)
+    for table, cause in (
+        (load(numbers, sep=";", decimal=","), "decimal commas"),
+        (load("Results 2020,,,,,,,\n" + text), "title"),
+        (load("Results 2020\n" + text), "title"),
+        (load(spectra), "column names are numbers"),
+        (load(stray), "'c' holds numbers.*#DIV/0!"),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            CanonicalShrinkageLearner()(table)
+
+
+def test_an_identifier_meta_is_not_taken_for_a_mistake(frame, load):
+    codes = [str(1000 + i) for i in range(119)] + ["1119b"]
+    data = load(frame.assign(code=codes), "pq")
+    assert data.domain["code"].is_string
+    assert CanonicalShrinkageLearner()(data).labels == ("p", "q")
