@@ -17,9 +17,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import ClassifierChain
 
+from benchmarks.procedures import PROCEDURES
 from benchmarks.timing import Comparison, best_time, compare, print_comparisons, print_table
 from orangecontrib.discern import (
-    CanonicalShrinkageLearner,
     MultiLabelWrapper,
     ThresholdLearner,
     cross_validate,
@@ -31,24 +31,15 @@ from orangecontrib.discern.algorithms.arrays import Array
 FOLDS = 3
 
 
-def procedure(shrinkage: str, method: str) -> ThresholdLearner:
-    regression = CanonicalShrinkageLearner(shrinkage=shrinkage, ridge=0)
-    return ThresholdLearner(regression, method=method, measure="hamming_loss")
-
-
 def twelve_against_one(name: str) -> list[str]:
     data = load_benchmark(name)[0]
-    twelve = [
-        procedure(shrinkage, method)
-        for shrinkage in ("cw", "ficyreg", "ols", "rr")
-        for method in ("quantile", "optimised", "transfer")
-    ]
+    twelve = list(PROCEDURES.values())
 
     def run(learners: list[ThresholdLearner]) -> None:
         if failures := cross_validate(data, learners, FOLDS).failures:
             raise RuntimeError(failures)
 
-    one, all_ = (best_time(partial(run, x), 2) for x in ([procedure("cw", "transfer")], twelve))
+    one, all_ = (best_time(partial(run, x), 2) for x in ([PROCEDURES["CW3"]], twelve))
     verdict = "met" if all_ <= 2 * one else "missed"
     return [name, f"{one:.3g}", f"{all_:.3g}", f"{all_ / one:.1f}", f"2, {verdict}"]
 

@@ -14,7 +14,7 @@ from benchmarks.timing import (
     compare,
     measure,
     print_comparisons,
-    print_table,
+    print_costs,
 )
 from orangecontrib.discern import (
     BayesFactorScreener,
@@ -80,18 +80,10 @@ def workloads() -> Iterator[tuple[str, Table, Call]]:
         yield "Default GDA", long, partial(GDALearner(), long)
 
 
-def cost(work: str, data: Table, call: Call) -> list[str]:
-    measured = measure(call, repeats=1)
-    size = "{:,} x {:,}".format(*data.X.shape), f"{data.X.nbytes / 1e6:.0f}"
-    return [work, *size, f"{measured.seconds:.3g}", f"{measured.megabytes:.0f}"]
-
-
 def main() -> None:
     for comparison in comparisons():
         print_comparisons("Spectra", [comparison])
-    rows = (cost(*workload) for workload in workloads())
-    header = ["Work", "Data", "Data (MB)", "Seconds", "Extra memory (MB)"]
-    print_table(header, rows, "Spectra at scale; all but Meat are simulated")
+    print_costs("Spectra at scale; all but Meat are simulated", workloads())
 
 
 if __name__ == "__main__":

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 from time import perf_counter
 
+import scipy.sparse as sp
+from Orange.data import Table
+
 Call = Callable[[], object]
 
 
@@ -92,3 +95,16 @@ def print_comparisons(title: str, comparisons: Iterable[Comparison]) -> None:
         mean = geometric_mean(c.speedup for c in done)
         rows.append(["Geometric mean", "", "", "", "", f"{mean:.1f}x", ""])
     print_table(header, rows, title)
+
+
+def print_costs(title: str, workloads: Iterable[tuple[str, Table, Call]]) -> None:
+    """Print the time and memory of calls that have no peer, beside the size of their data."""
+
+    def cost(work: str, data: Table, call: Call) -> list[str]:
+        measured = measure(call, repeats=1)
+        stored = 12 * data.X.nnz if sp.issparse(data.X) else data.X.nbytes
+        size = "{:,} x {:,}".format(*data.X.shape), f"{stored / 1e6:.0f}"
+        return [work, *size, f"{measured.seconds:.3g}", f"{measured.megabytes:.0f}"]
+
+    header = ["Work", "Data", "Data (MB)", "Seconds", "Extra memory (MB)"]
+    print_table(header, (cost(*workload) for workload in workloads), title)

@@ -1,0 +1,83 @@
+"""Canonical shrinkage regression against scikit-learn's fastest set-up, and at scale."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import scipy.sparse as sp
+from Orange.data import Table
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LinearRegression, RidgeCV
+from sklearn.model_selection import GridSearchCV
+
+from benchmarks.procedures import PROCEDURES
+from benchmarks.simulated import dense_table, text_table
+from benchmarks.timing import (
+    Call,
+    Comparison,
+    best_time,
+    compare,
+    print_comparisons,
+    print_costs,
+)
+from orangecontrib.discern import CanonicalShrinkageLearner, load_benchmark
+from orangecontrib.discern.algorithms.arrays import Matrix, dense
+
+ALPHAS = np.logspace(-2, 4, 10)
+
+
+def forms(data: Table) -> list[Matrix]:
+    return [data.X, dense(data.X)] if sp.issparse(data.X) else [data.X]
+
+
+def fastest(calls: list[Call]) -> Call:
+    return min(calls, key=partial(best_time, repeats=1))
+
+
+def against_ridge(name: str, data: Table) -> Comparison:
+    peers = [RidgeCV(ALPHAS, gcv_mode=mode) for mode in ("auto", "svd")]
+    peer = fastest([partial(peer.fit, X, data.Y) for X in forms(data) for peer in peers])
+    return compare(name, partial(CanonicalShrinkageLearner(), data), peer)
+
+
+def against_least_squares(name: str, data: Table) -> Comparison:
+    peer = fastest([partial(LinearRegression().fit, X, data.Y) for X in forms(data)])
+    return compare(name, partial(PROCEDURES["CW3"], data), peer)
+
+
+def against_kernel_ridge(name: str, data: Table) -> Comparison:
+    grid = {"alpha": [0.1, 0.3, 1], "gamma": np.array([0.5, 1, 2]) / data.X.var(axis=0).sum()}
+    peer = partial(GridSearchCV(KernelRidge(kernel="rbf"), grid).fit, data.X, data.Y)
+    return compare(name, partial(CanonicalShrinkageLearner(kernel="rbf"), data), peer, repeats=1)
+
+
+def workloads() -> Iterator[tuple[str, Table, Call]]:
+    linear, kernel = CanonicalShrinkageLearner(), CanonicalShrinkageLearner(kernel="rbf")
+    for rows in (100_000, 1_000_000):
+        data = dense_table(rows, 200, 50)
+        yield "Default fit, 50 labels", data, partial(linear, data)
+        yield "Predicting", data, partial(linear(data), data)
+    for rows in (10_000, 100_000):
+        data = text_table(rows, 20_000, 100)
+        yield "Default fit, sparse, 100 labels", data, partial(linear, data)
+    for rows in (10_000, 100_000):
+        data = dense_table(rows, 50, 20)
+        yield "RBF kernel, 20 labels", data, partial(kernel, data)
+
+
+def main() -> None:
+    small = {name: load_benchmark(name)[0] for name in ("emotions", "scene", "yeast")}
+    large = {name: load_benchmark(name)[0] for name in ("enron", "corel5k", "bibtex", "delicious")}
+    large["simulated 30,993 x 120, 101 labels"] = dense_table(30_993, 120, 101)
+    for title, comparison, tables in (
+        ("Default fit / RidgeCV with 10 alphas", against_ridge, large),
+        ("CW3 / LinearRegression", against_least_squares, large),
+        ("Default fit / RidgeCV, on small data", against_ridge, small),
+        ("RBF kernel / KernelRidge on a 3 x 3 grid", against_kernel_ridge, small),
+    ):
+        print_comparisons(title, (comparison(name, data) for name, data in tables.items()))
+    print_costs("Multi-label regression at scale, on simulated data", workloads())
+
+
+if __name__ == "__main__":
+    main()
