@@ -22,7 +22,8 @@ TESTS = ["tests/test_installation.py", "tests/test_tutorials.py"]
 def source_of(kind: str, folder: Path) -> str:
     """Return the URL to install from. The wheel is built from the sdist."""
     if kind == "git":
-        return f"git+{ROOT.as_uri()}"
+        # Older versions of pip want a host in the URL.
+        return ROOT.as_uri().replace("file://", "git+file://localhost")
     subprocess.run([sys.executable, "-m", "build", "-q", "--outdir", folder, ROOT], check=True)
     return next(folder.glob("*.whl" if kind == "wheel" else "*.tar.gz")).as_uri()
 
