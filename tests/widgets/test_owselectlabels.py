@@ -4,7 +4,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import openpyxl
-from AnyQt.QtCore import QPointF, Qt
+from AnyQt.QtCore import QItemSelectionModel, QPointF, Qt
 from AnyQt.QtTest import QTest
 from numpy.testing import assert_allclose, assert_array_equal
 from Orange.data import Table
@@ -58,8 +58,9 @@ class TestSelectLabels(Robustness, DiscernWidgetTest):
     def select(self, name):
         columns = self.widget.columns
         row = columns.model.columns[0].index(name)
-        columns.view.select_row(row)
-        return columns.model.index(row, 0)
+        index, flags = columns.model.index(row, 0), QItemSelectionModel
+        columns.view.selectionModel().select(index, flags.ClearAndSelect | flags.Rows)
+        return index
 
     def toggle(self, name):
         self.widget.columns.model.setData(self.select(name), None, Qt.CheckStateRole)
