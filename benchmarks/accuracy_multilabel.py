@@ -64,7 +64,7 @@ def row(title: str, values: list[float]) -> list[str]:
 def other_splits() -> Splits:
     splits = {name: load_benchmark(name) for name in ("flags", "delicious")}
     music = Path(os.environ.get("DISCERN_DATA", ""), "meka", "Music.arff")
-    simulated = dense_table(3000, 30, 6, share=0.18)
+    simulated = dense_table(3000, 30, 6, share=0.13)
     whole = {f"simulated, {np.mean(~simulated.Y.any(axis=1)):.0%} of rows empty": simulated}
     if music.exists():
         whole["music"] = Table(str(music))

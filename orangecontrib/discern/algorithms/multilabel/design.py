@@ -15,7 +15,11 @@ from orangecontrib.discern.algorithms.multilabel.products import (
     squared_lengths,
 )
 
-SCALINGS = {"standardise": "standardised", "unit_rows": "each row scaled to unit length"}
+SCALINGS = {
+    "standardise": "standardised",
+    "balanced": "standardised, with all 0/1 features on one scale",
+    "unit_rows": "each row scaled to unit length",
+}
 CACHED_CELLS = 250_000
 
 
@@ -85,16 +89,19 @@ class FeatureDesign:
 
     def __init__(self, X: Matrix, weights: Array, scaling: str) -> None:
         self.shape: tuple[int, int] = X.shape
-        self.name = scaling
         unit_rows = scaling == "unit_rows"
         self.means, self.deviations = _moments(X, weights, unit_rows)
         varying = self.deviations > 0
-        factors = varying / (1.0 if unit_rows else np.where(varying, self.deviations, 1))
+        # Standardising would inflate a rare 0/1 feature; "balanced" scales it as an even one.
+        binary = np.isclose(self.deviations**2, self.means * (1 - self.means), 1e-9, 0) & varying
+        binary &= scaling == "balanced"
+        self.name = "standardise" if scaling == "balanced" and not binary.any() else scaling
+        divisors = np.where(binary, 0.5, np.where(varying, self.deviations, 1))
+        factors = varying / (1.0 if unit_rows else divisors)
         # Centring first keeps the digits of a feature that lies far from zero.
         centred = not sp.issparse(X) or X.nnz > 5 * DENSE_FROM * X.shape[0] * X.shape[1]
         self.scaling = Scaling(unit_rows, self.means * centred, factors)
-        self.variances = (self.deviations * factors) ** 2
-        self.spread = float(self.variances.sum()) or 1.0
+        self.spread = float(np.square(self.deviations * factors).sum()) or 1.0
         self._scaled = not centred or X.shape[0] * X.shape[1] <= CACHED_CELLS
         self._X = self.scaling(X) if self._scaled else X
 

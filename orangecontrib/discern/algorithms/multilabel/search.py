@@ -77,9 +77,10 @@ def _candidate(
 def _linear_candidate(
     X: Matrix, targets: Targets, settings: Settings, progress: Progress
 ) -> tuple[FeatureDesign, _Candidate]:
-    scalings = ["standardise" if settings.scaling == "auto" else settings.scaling]
-    if settings.scaling == settings.ridge == "auto" and looks_like_counts(X):
-        scalings.append("unit_rows")
+    if settings.scaling == settings.ridge == "auto":
+        scalings = ["balanced", "unit_rows"] if looks_like_counts(X) else ["balanced"]
+    else:
+        scalings = ["standardise" if settings.scaling == "auto" else settings.scaling]
     options = []
     for i, scaling in enumerate(scalings):
         features = FeatureDesign(X, targets.weights, scaling)

@@ -26,7 +26,7 @@ class Settings:
     ridge : "auto", or the penalty on the squared coefficients of the scaled features
     rank : "auto", or the number of canonical directions that reduced rank keeps
     kernel : None or "rbf"
-    scaling : "auto", "standardise" or "unit_rows"; with a set ridge, "auto" standardises
+    scaling : "auto" or a key of `SCALINGS`; with a set ridge, "auto" standardises
     landmarks : "auto", "all" for the exact kernel, or the number of rows that approximate it
     bootstrap : the number of draws for the coefficients' intervals
     """

@@ -18,7 +18,7 @@ MOST_STEPS = 10
 NEGLIGIBLE = 1e-4
 """A search stops when a step lowers the error by less than this share."""
 WORTHWHILE = 2e-3
-"""Shrinkage has to lower the error by this share to be chosen over none."""
+"""To be chosen, shrinkage must lower the error by this share, and by that of two rows."""
 
 
 def trial_rows(solver: Solver, targets: Targets) -> Array:
@@ -88,7 +88,7 @@ def choose_shrinkage(
     reduced = Shrinkage("rr", rank=int(by_rank.argmin()) + 1)
     if only_rank:
         return reduced
-    errors = [(1 - WORTHWHILE) * plain, by_rank.min(), *by_formula]
+    errors = [(1 - max(WORTHWHILE, 2 / count)) * plain, by_rank.min(), *by_formula]
     return [Shrinkage("ols"), reduced, *candidates][int(np.argmin(errors))]
 
 
