@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from AnyQt.QtCore import Qt
+from AnyQt.QtCore import QSize, Qt
 from Orange.data import Table
 from Orange.preprocess.preprocess import Preprocess
 from Orange.widgets import gui
@@ -21,7 +21,7 @@ from orangecontrib.discern.widgets.common.background import Job
 from orangecontrib.discern.widgets.common.controls import Choice
 from orangecontrib.discern.widgets.common.learner import LearnerWidget
 from orangecontrib.discern.widgets.common.report import report_text
-from orangecontrib.discern.widgets.views.directions import DirectionsPlot
+from orangecontrib.discern.widgets.views.canonical import CanonicalPlot
 
 SHRINKAGES = {
     "auto": "Automatic",
@@ -143,7 +143,7 @@ class OWCanonicalShrinkage(LearnerWidget):
             checkCallback=changed,
             tooltip="Add 95% intervals to the Coefficients output. Each draw is a fit.",
         )
-        self.plot = DirectionsPlot()
+        self.plot = CanonicalPlot()
         self.mainArea.layout().addWidget(self.plot, 1)
         self.fit_label = gui.widgetLabel(gui.vBox(self.mainArea, "Fitted model"))
         self.fit_label.setTextFormat(Qt.PlainText)
@@ -204,6 +204,9 @@ class OWCanonicalShrinkage(LearnerWidget):
         self.fit_label.setText("\n".join(f"{k}: {v}" for k, v in choices(model).items()))
         if model.features.ignored:
             self.Warning.identifiers(name_list(model.features.ignored))
+
+    def sizeHint(self) -> QSize:
+        return QSize(900, 560)
 
     def described_settings(self) -> dict[str, object]:
         return {

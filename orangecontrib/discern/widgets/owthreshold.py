@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from AnyQt.QtCore import Qt
+from AnyQt.QtCore import QSize, Qt
 from Orange.base import Learner
 from Orange.data import Table
 from Orange.widgets import gui
@@ -193,6 +193,9 @@ class OWThresholdLearner(LearnerWidget):
         profile = self.outcome.decisions.profile(row, self.measure)
         scale = f"{self.label}: {model.rule.scale}"
         self.plot.show_profile(profile, model.rule.cuts[row], scale, MEASURES[self.measure])
+
+    def sizeHint(self) -> QSize:
+        return QSize(1060, 580)
 
     def described_settings(self) -> dict[str, object]:
         base = self.base_learner

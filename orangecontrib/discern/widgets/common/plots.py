@@ -35,7 +35,7 @@ class Plot(PlotWidget):
         if not zoom:
             self.hideButtons()
         self.plotItem.setContentsMargins(6, 8, 12, 4)
-        for side in ("left", "bottom"):
+        for side in ("left", "bottom", "right"):
             self.getAxis(side).enableAutoSIPrefix(False)
         self.key = pg.LabelItem("")
         self.plotItem.layout.addItem(self.key, 4, 1)

@@ -1,41 +1,54 @@
-"""The canonical correlations, with the share of each direction that the model keeps."""
+"""The samples in the first two discriminant directions."""
 
 import numpy as np
 import pyqtgraph as pg
+from Orange.data import DiscreteVariable
 
 from orangecontrib.discern.algorithms.arrays import Array
-from orangecontrib.discern.widgets.common.plots import BLUE, ORANGE, Plot
+from orangecontrib.discern.widgets.common.plots import GREY, Plot, translucent
+from orangecontrib.discern.widgets.views.spectra import class_colours, class_legend
 
-MOST_TICKS = 15
+MOST_SAMPLES = 5000
 
 
 class DirectionsPlot(Plot):
-    """Bars for the correlations and a line for the shrinkage factors."""
+    """A scatter plot coloured by class, with unlabelled rows as grey crosses."""
 
     def __init__(self) -> None:
-        super().__init__("Canonical direction", "Correlation or factor")
-        self.setToolTip(
-            "Each direction is a blend of labels. The bar shows how well the features predict "
-            "it;\nthe factor shows how much of it the model keeps, from 1 (all) to 0 (none)."
-        )
-        self.setYRange(0, 1.05, padding=0)
-        self.setMinimumWidth(470)
+        super().__init__(zoom=True)
 
-    def show_directions(self, correlations: Array, factors: Array) -> None:
-        """Draw the directions, strongest first."""
+    def reset(self) -> None:
+        """Show nothing."""
         self.clear()
-        count = len(correlations)
-        legend = [("Canonical correlation", BLUE), ("Shrinkage factor (1 keeps all)", ORANGE)]
-        self.set_legend(legend if count else [])
-        places = np.arange(1, count + 1)
-        few = count <= MOST_TICKS
-        self.getAxis("bottom").setTicks([[(i, str(i)) for i in places]] if few else None)
-        if not count:
+        self.set_titles("", "")
+        self.set_legend([])
+
+    def show_samples(self, coordinates: Array, groups: Array, target: DiscreteVariable) -> None:
+        """Draw (rows, directions) coordinates; with one direction, against the row number."""
+        self.reset()
+        if not coordinates.shape[1]:
             return
-        width = 0.7 if count <= 50 else 1.0
-        self.addItem(
-            pg.BarGraphItem(x=places, height=correlations, width=width, brush=BLUE, pen=None)
+        rows = np.arange(len(groups))
+        if len(rows) > MOST_SAMPLES:
+            rows = np.random.default_rng(0).choice(len(rows), MOST_SAMPLES, replace=False)
+        flat = coordinates.shape[1] == 1
+        x, y, groups = (
+            coordinates[rows, 0],
+            rows + 1 if flat else coordinates[rows, 1],
+            groups[rows],
         )
-        marks = {"symbol": "o", "symbolBrush": ORANGE, "symbolPen": None} if count <= 50 else {}
-        self.plot(places, factors, pen=pg.mkPen(ORANGE, width=2), **marks)
-        self.setXRange(0.4, count + 0.6, padding=0)
+        colours = [*class_colours(target), GREY]
+        codes = np.unique(groups)
+        for code in codes:
+            own = groups == code
+            brush, symbol = translucent(colours[code], 200), "x" if code < 0 else "o"
+            self.addItem(
+                pg.ScatterPlotItem(x[own], y[own], size=8, pen=None, brush=brush, symbol=symbol)
+            )
+        part = f" ({MOST_SAMPLES} random rows)" if len(rows) < len(coordinates) else ""
+        self.set_titles(
+            f"First discriminant direction{part}", "Row" if flat else "Second direction"
+        )
+        unknown = [("Unlabelled", GREY)] if codes[0] < 0 else []
+        self.set_legend([*class_legend(target, codes[codes >= 0]), *unknown])
+        self.enableAutoRange()

@@ -22,9 +22,8 @@ class ThresholdPlot(Plot):
     threshold_dragged = Signal(float)
 
     def __init__(self) -> None:
-        super().__init__("Held-out score", "Share of rows")
-        self.setAxisItems({"right": AxisItem("right")})
-        self.setMinimumWidth(470)
+        axes = {side: AxisItem(side) for side in ("left", "bottom", "right")}
+        super().__init__("Held-out score", "Share of rows", axisItems=axes)
         self.line = pg.InfiniteLine(
             movable=True, pen=pg.mkPen(GREY, width=3), hoverPen=pg.mkPen(GREY, width=5)
         )
