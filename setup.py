@@ -32,6 +32,7 @@ setup(
         "pooch>=1.8",
         "rdata>=1.0",
         "scikit-learn>=1.6",
+        "threadpoolctl>=3.1",
     ],
     extras_require={
         "qt": ["PyQt6", "PyQt6-WebEngine"],

@@ -5,6 +5,7 @@ import pytest
 import scipy.sparse as sp
 from sklearn.linear_model import Ridge
 
+from orangecontrib.discern.algorithms.multilabel import products
 from orangecontrib.discern.algorithms.multilabel.design import FeatureDesign
 from orangecontrib.discern.algorithms.multilabel.ridge import choice
 from orangecontrib.discern.algorithms.multilabel.ridge.dual import DualSolver
@@ -91,3 +92,11 @@ def test_iterative_solver(sparse, gaps, monkeypatch):
     np.testing.assert_allclose(
         fit.variances(silent).factors[:, 0], direct.variances(silent).factors[:, 0]
     )
+
+
+def test_factoring_in_halves_changes_nothing(monkeypatch):
+    monkeypatch.setattr(products, "LARGEST_BLOCK", 4)
+    X, _ = simulate(40, 19)
+    factor = products.penalised_cholesky(X.T @ X, RIDGE, np.float64)
+    np.testing.assert_allclose(factor, np.linalg.cholesky(X.T @ X + RIDGE * np.eye(19)))
+    np.testing.assert_allclose(products.inverse_factor(factor) @ factor, np.eye(19), atol=1e-12)

@@ -18,6 +18,9 @@ from orangecontrib.discern.algorithms.multilabel.products import (
 )
 from orangecontrib.discern.algorithms.progress import Progress, silent
 
+KEPT_CELLS = 25_000_000
+"""Nystroem features are computed once if they are this few, or else on every pass."""
+
 
 def rbf(rows: Matrix, landmarks: Matrix, gamma: float, progress: Progress = silent) -> Array:
     """Return exp(-gamma * squared distance), (rows, landmarks)."""
@@ -81,9 +84,13 @@ class NystroemKernel:
         self.landmarks, self._whiten = drawn[order[:rank]], inverse_factor(factor[:rank]).T
         self.shape: tuple[int, int] = (rows, rank)
         self.spread = _spread(kernel)
+        self._kept = self._features(slice(None)) if rows * rank <= KEPT_CELLS else None
 
     def rows(self, which: Array | slice) -> Array:
         """Return some rows' features."""
+        return self._features(which) if self._kept is None else self._kept[which]
+
+    def _features(self, which: Array | slice) -> Array:
         return rbf(self.features.rows(which), self.landmarks, self.gamma) @ self._whiten
 
     def blocks(self) -> list[slice]:

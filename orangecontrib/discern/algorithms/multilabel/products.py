@@ -2,7 +2,7 @@
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.linalg import get_lapack_funcs
+from scipy.linalg import cholesky, get_lapack_funcs
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
 
@@ -11,6 +11,9 @@ DENSE_FROM = 0.05
 
 ALIASED = 1e-10
 """A column depends on the others when they leave less than this share of its variance."""
+
+LARGEST_BLOCK = 2_500
+"""SciPy's LAPACK calls hold the interpreter's lock, so larger matrices are taken in halves."""
 
 
 def compact(block: Matrix) -> Matrix:
@@ -46,9 +49,22 @@ def penalised_cholesky(gram: Array, ridge: float, dtype: type) -> Array:
     """Return the lower Cholesky factor of `gram + ridge * I`."""
     matrix: Array = gram.astype(dtype)
     matrix.flat[:: len(matrix) + 1] += ridge
-    factor, failed = get_lapack_funcs("potrf", (matrix,))(matrix.T, lower=True, overwrite_a=True)
-    if failed:
-        raise ValueError(f"A ridge of {ridge:g} is too small for this data. Use 0 or a larger one.")
+    try:
+        return _cholesky(matrix)
+    except np.linalg.LinAlgError:
+        raise ValueError(
+            f"A ridge of {ridge:g} is too small for this data. Use 0 or a larger one."
+        ) from None
+
+
+def _cholesky(matrix: Array) -> Array:
+    if len(matrix) <= LARGEST_BLOCK:
+        return cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+    half = len(matrix) // 2
+    factor = np.zeros_like(matrix, order="F")
+    factor[:half, :half] = _cholesky(matrix[:half, :half])
+    factor[half:, :half] = below = matrix[half:, :half] @ inverse_factor(factor[:half, :half]).T
+    factor[half:, half:] = _cholesky(matrix[half:, half:] - below @ below.T)
     return factor
 
 
@@ -75,4 +91,11 @@ def inverse_factor(factor: Array) -> Array:
     """Return the inverse of a lower triangular matrix."""
     if not factor.size:
         return factor
-    return get_lapack_funcs("trtri", (factor,))(factor, lower=True)[0]
+    if len(factor) <= LARGEST_BLOCK:
+        return get_lapack_funcs("trtri", (factor,))(factor, lower=True)[0]
+    half = len(factor) // 2
+    inverse = np.zeros_like(factor, order="F")
+    inverse[:half, :half] = first = inverse_factor(factor[:half, :half])
+    inverse[half:, half:] = last = inverse_factor(factor[half:, half:])
+    inverse[half:, :half] = -last @ (factor[half:, :half] @ first)
+    return inverse

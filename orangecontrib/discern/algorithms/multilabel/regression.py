@@ -25,6 +25,7 @@ from orangecontrib.discern.algorithms.multilabel.training_scores import Training
 from orangecontrib.discern.algorithms.multilabel.tuning import choose_shrinkage, trial_rows
 from orangecontrib.discern.algorithms.progress import Progress, portion, silent
 from orangecontrib.discern.algorithms.sharing import shared
+from orangecontrib.discern.algorithms.threads import threads_for
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,9 @@ def fit_regression(
     """Fit finite X (rows, features) to Y (rows, labels) of 0, 1 and NaN."""
     settings.check_size(X.shape[0], X.shape[1], Y.shape[1])
     inputs = (X, Y, sample_weight)
-    return shared(settings, inputs, lambda: _fit(inputs, settings, progress))
+    rows, columns = X.shape[0], X.shape[0] if settings.kernel else X.shape[1]
+    with threads_for(rows * columns * min(rows, columns)):
+        return shared(settings, inputs, lambda: _fit(inputs, settings, progress))
 
 
 def _fit(

@@ -120,7 +120,7 @@ class PrimalFit(RidgeFit):
         diagonal = squared_lengths(inverse.T)
         damped = self.ridge * squared_lengths(inverse.T @ inverse) if self.ridge else 0 * diagonal
         factors = np.full(len(self.coef), np.nan)
-        factors[self.used] = diagonal - damped
+        factors[self.used] = np.where(damped < (1 - 1e-10) * diagonal, diagonal - damped, np.nan)
         factors[self.constant] = np.nan
         # The trace of (I - H)^2, where H is the hat matrix.
         residual_df = self.targets.weights.astype(bool).sum() - 1 - len(inverse)
