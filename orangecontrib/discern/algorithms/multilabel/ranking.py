@@ -10,6 +10,7 @@ import numpy as np
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks
 from orangecontrib.discern.algorithms.multilabel.truth import Measures, Truth, mean, ratio
+from orangecontrib.discern.algorithms.sharing import shared
 
 
 def ranking_measures(truth: Truth, scores: Matrix) -> Measures:
@@ -23,11 +24,24 @@ def ranking_measures(truth: Truth, scores: Matrix) -> Measures:
     return Measures(_row_measures(truth, scores) | {"macro_auc": mean(auc)}, {"auc": auc})
 
 
+def sorted_columns(scores: Array) -> Array:
+    """Return each label's scores in rising order, (labels, rows). Quantiles and AUC share it."""
+
+    def compute() -> Array:
+        ordered = np.empty(scores.shape[::-1], scores.dtype)
+        for rows in chunks(len(scores), scores.shape[1], cells=50_000):  # stays in the cache
+            ordered[:, rows] = scores[rows].T
+        ordered.sort(axis=1)
+        return ordered
+
+    return shared("sorted columns", (scores,), compute)
+
+
 def _row_measures(truth: Truth, scores: Array) -> dict[str, float]:
     """As in scikit-learn, tied labels all take the worst of their ranks."""
     n_rows, n_labels = truth.shape
     rows, actual, known = truth.rows, truth.actual_per_row, truth.known_per_row
-    (below,) = _positions(scores, rows, scores[rows, truth.labels], np.less)
+    (below,) = _positions(np.sort(scores, axis=1), rows, scores[rows, truth.labels], np.less)
     keys = np.sort(rows * (n_labels + 1) + known[rows] - below)
     rank = keys % (n_labels + 1)
     rank_among_true = np.searchsorted(keys, keys, "right") - (np.cumsum(actual) - actual)[rows]
@@ -50,7 +64,9 @@ def _label_auc(truth: Truth, scores: Array) -> Array:
     """The Mann-Whitney statistic; NaN for a label that is always or never present."""
     order = np.argsort(truth.labels)
     rows, labels = truth.rows[order], truth.labels[order]
-    below, up_to = _positions(scores.T, labels, scores[rows, labels], np.less, np.less_equal)
+    below, up_to = _positions(
+        sorted_columns(scores), labels, scores[rows, labels], np.less, np.less_equal
+    )
     rank_sums = np.bincount(labels, (below + up_to) / 2, truth.shape[1])
     positives = truth.actual_per_label
     return ratio(rank_sums - positives**2 / 2, positives * (truth.known_per_label - positives))
@@ -59,13 +75,12 @@ def _label_auc(truth: Truth, scores: Array) -> Array:
 def _positions(matrix: Array, rows: Array, values: Array, *tests: Callable) -> Array:
     """For each test, count the entries of `matrix[rows[i]]` that pass it against `values[i]`.
 
-    `rows` is ascending. All the binary searches advance together.
+    Each row of `matrix` is sorted, and `rows` is ascending. All the binary searches advance together.
     """
     counts = np.empty((len(tests), len(rows)), dtype=np.intp)
     width = matrix.shape[1]
     for part in chunks(len(matrix), width, cells=100_000):
-        ordered = matrix[part].copy()
-        ordered.sort(axis=1)
+        ordered = matrix[part]
         inside = slice(*np.searchsorted(rows, [part.start, part.stop]))
         first, wanted = (rows[inside] - part.start) * width, values[inside]
         for found, test in zip(counts, tests, strict=True):

@@ -7,7 +7,7 @@ import numpy as np
 
 from orangecontrib.discern.algorithms.arrays import Array, chunks
 from orangecontrib.discern.algorithms.multilabel.calibration import Calibration
-from orangecontrib.discern.algorithms.sharing import shared
+from orangecontrib.discern.algorithms.multilabel.ranking import sorted_columns
 
 SMALLEST_BATCH = 50
 """Fewer rows than this have no useful quantiles of their own."""
@@ -15,18 +15,10 @@ SMALLEST_BATCH = 50
 
 def order_statistics(scores: Array, shares: Array) -> Array:
     """Return each column's value of rank ceil(rows * share); below them all for rank 0."""
-    ordered = shared("sorted scores", (scores,), lambda: _sorted_columns(scores))
+    ordered = sorted_columns(scores)
     ranks = np.ceil(len(scores) * shares - 1e-9).astype(int)
     values = ordered[np.arange(len(ranks)), np.maximum(ranks - 1, 0)].astype(float)
     return np.where(ranks == 0, values - 1e-6, values)
-
-
-def _sorted_columns(scores: Array) -> Array:
-    ordered = np.empty(scores.shape[::-1], scores.dtype)
-    for rows in chunks(len(scores), scores.shape[1], cells=50_000):  # transposes within the cache
-        ordered[:, rows] = scores[rows].T
-    ordered.sort(axis=1)
-    return ordered
 
 
 @dataclass(frozen=True)

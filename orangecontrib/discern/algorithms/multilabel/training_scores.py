@@ -10,6 +10,7 @@ from orangecontrib.discern.algorithms.arrays import Array
 from orangecontrib.discern.algorithms.multilabel.calibration import Calibration
 from orangecontrib.discern.algorithms.multilabel.measures import paper_measures
 from orangecontrib.discern.algorithms.multilabel.targets import Targets
+from orangecontrib.discern.algorithms.sharing import shared
 
 MEASURES = {
     "combined": "combined",
@@ -35,7 +36,7 @@ class TrainingScores:
     @cached_property
     def truth(self) -> Array:
         """The rows' labels: 0, 1 or NaN."""
-        return self.targets.truth(self.rows)
+        return shared("truth", (self.targets, self.rows), lambda: self.targets.truth(self.rows))
 
     @cached_property
     def present(self) -> Array:
