@@ -75,7 +75,7 @@ def _label_auc(truth: Truth, scores: Array) -> Array:
 def _positions(matrix: Array, rows: Array, values: Array, *tests: Callable) -> Array:
     """For each test, count the entries of `matrix[rows[i]]` that pass it against `values[i]`.
 
-    Each row of `matrix` is sorted, and `rows` is ascending. All the binary searches advance together.
+    Each row of `matrix` is sorted, and so is `rows`. All the binary searches advance together.
     """
     counts = np.empty((len(tests), len(rows)), dtype=np.intp)
     width = matrix.shape[1]
