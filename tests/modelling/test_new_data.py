@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from Orange.data import DiscreteVariable, Domain, Table
+from Orange.data import DiscreteVariable, Domain, StringVariable, Table
 from Orange.preprocess import Normalize
 from Orange.projection import PCA
 
-from orangecontrib.discern import CanonicalShrinkageLearner, MultiLabelWrapper
+from orangecontrib.discern import CanonicalShrinkageLearner, GDALearner, MultiLabelWrapper
 from orangecontrib.discern.modelling.features import FeatureCoder
 
 pytestmark = pytest.mark.filterwarnings("ignore:Columns with no headers")
@@ -123,13 +123,47 @@ def test_garbled_files_get_their_cause(frame, load):
         (load("Results 2020\n" + text), "title"),
         (load(spectra), "column names are numbers"),
         (load(stray), "'c' holds numbers.*#DIV/0!"),
+        (load(numbers.assign(c=numbers.c.where(numbers.a > 0, "N/A"))), "'c' holds numbers.*N/A"),
+        (load(numbers.assign(c=numbers.c.map("{:.1%}".format))), "'c'.*signs or separators"),
+        (load(numbers.assign(c=(numbers.c * 3000).map("{:,.2f}".format))), "signs or separators"),
     ):
         with pytest.raises(ValueError, match=cause):
             CanonicalShrinkageLearner()(table)
 
 
-def test_an_identifier_meta_is_not_taken_for_a_mistake(frame, load):
-    codes = [str(1000 + i) for i in range(119)] + ["1119b"]
-    data = load(frame.assign(code=codes), "pq")
-    assert data.domain["code"].is_string
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [*map(str, range(1000, 1119)), "1119b"],
+        [*map(str, range(119)), "control"],
+        ["10115"] * 119 + ["SW1A 1AA"],
+        ["1,2", "2,3", "1,3", "2"] * 30,
+        ["1", "2", "3"] * 39 + ["1;2"] * 3,
+        ["1.2.2020"] * 120,
+    ],
+)
+def test_codes_and_numbered_tags_are_not_taken_for_mistakes(frame, load, cells):
+    data = load(frame, "pq").add_column(StringVariable("code"), np.array(cells, dtype=object))
     assert CanonicalShrinkageLearner()(data).labels == ("p", "q")
+
+
+@pytest.mark.parametrize("values", [("-1", "0", "1"), ("x", "y"), ("f", "n", "t")])
+def test_categories_that_only_look_like_yes_and_no_stay_apart(values):
+    codes = np.arange(len(values), dtype=float)[:, None]
+    data = Table.from_numpy(Domain([DiscreteVariable("a", values)]), codes)
+    assert len(np.unique(FeatureCoder(data).transform(data), axis=0)) == len(values)
+
+
+def test_a_data_frame_is_matched_by_name_and_an_array_by_width(frame, load):
+    data = load(frame.drop(columns="colour"), "pq")
+    model = CanonicalShrinkageLearner()(data)
+    np.testing.assert_array_equal(model(frame[frame.columns[::-1]]), model(data))
+    np.testing.assert_array_equal(model.predict(data.X), model(data))
+    with pytest.raises(ValueError, match="trained on 6 features"):
+        model(data.X[:, :3])
+
+
+@pytest.mark.parametrize("learner", [CanonicalShrinkageLearner(), GDALearner()])
+def test_values_whose_squares_overflow_are_refused(frame, load, learner):
+    with pytest.raises(ValueError, match="too large"):
+        learner(load(frame.assign(a=frame.a * 1e200), "p"))

@@ -31,3 +31,12 @@ def checked_weights(weights: Array) -> Array:
     if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
         raise ValueError("Instance weights must be known, not negative, and not all zero.")
     return weights
+
+
+def check_squares(squares: Array) -> None:
+    """Refuse features whose sums of squares have overflowed."""
+    if not np.isfinite(squares).all():
+        raise ValueError(
+            "A feature has values too large to compute with (over 1e150). Rescale it, or empty "
+            "such cells if they stand for missing values."
+        )

@@ -7,13 +7,16 @@ import numpy as np
 from Orange.data import Domain, Table, Variable
 
 from orangecontrib.discern.algorithms.arrays import dense
+from orangecontrib.discern.data.wording import shown
 
 ROWS_EXAMINED = 200
 COLUMNS_EXAMINED = 60
 
+_OR_REMOVE = "If the model is not to use the column, remove it with Select Columns."
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _COMMA_NUMBER = re.compile(r"[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?")
-_IDENTIFIER = re.compile(r"[\w-]*\d[\w-]*")
+_FORMATTED = re.compile(r"[-+]?([$€£¥] ?[\d.,]+|[\d.,]+\s?[%$€£]|\d{1,3}(,\d{3})+\.\d+)")
+_GAP = re.compile(r"[-–—]+|#.*|n[./]?[ad]\.?|null|none|missing", re.IGNORECASE)
 _UNNAMED = re.compile(r"Feature \d+")
 
 
@@ -32,6 +35,7 @@ def refuse_garbled(table: Table) -> None:
         _single_column(domain)
         or _title_row(cells, len(domain.variables) + len(domain.metas))
         or _decimal_commas(cells)
+        or _formatted_numbers(cells)
         or _stray_text(table, cells)
         or _numeric_header(table)
     )
@@ -58,7 +62,7 @@ def _single_column(domain: Domain) -> str | None:
         cure = "Load the file with CSV File Import and choose its separator."
     else:
         cure = "If the file has a title above its column names, delete it and load the file again."
-    return f"The data has only the text column '{name[:60]}'. {cure}"
+    return f"The data has only the text column {shown(name)}. {cure}"
 
 
 def _title_row(cells: dict[Variable, list[str]], width: int) -> str | None:
@@ -81,12 +85,34 @@ def _decimal_commas(cells: dict[Variable, list[str]]) -> str | None:
     for variable, column in cells.items():
         commas = [cell for cell in column if _COMMA_NUMBER.fullmatch(cell)]
         plain = sum(1 for cell in column if "," not in cell and _is_number(cell))
-        if 2 * len(commas) >= len(column) > 0 and len(commas) + plain == len(column):
+        numeric = 2 * len(commas) >= len(column) > 0 and len(commas) + plain == len(column)
+        if numeric and not _are_numbered_tags(column):
             return (
                 f"'{variable.name}' was read as text because its numbers have decimal commas "
                 f"({commas[0]}). Load the file with CSV File Import and set the decimal "
-                "separator to a comma, or save it as .xlsx. If the column is not a number, "
-                "remove it with Select Columns."
+                f"separator to a comma, or save it as .xlsx. {_OR_REMOVE}"
+            )
+    return None
+
+
+def _are_numbered_tags(cells: list[str]) -> bool:
+    """Tags such as 1,2 and 2,3 rise within a cell, and the same ones come first and last."""
+    if not all(re.fullmatch(r"\d{1,4}(,[1-9]\d{0,3})?", cell) for cell in cells):
+        return False
+    rows = [list(map(int, cell.split(","))) for cell in cells]
+    pairs = [row for row in rows if len(row) == 2]
+    recurring = {row[0] for row in rows} & {last for _, last in pairs}
+    return bool(recurring) and all(first < last for first, last in pairs)
+
+
+def _formatted_numbers(cells: dict[Variable, list[str]]) -> str | None:
+    for variable, column in cells.items():
+        others = [cell for cell in column if not _is_number(cell)]
+        if variable.is_string and others and all(map(_FORMATTED.fullmatch, others)):
+            return (
+                f"'{variable.name}' was read as text because its numbers carry signs or "
+                f"separators ({others[0]}). Format them as plain numbers and load the file again. "
+                f"{_OR_REMOVE}"
             )
     return None
 
@@ -94,22 +120,23 @@ def _decimal_commas(cells: dict[Variable, list[str]]) -> str | None:
 def _stray_text(table: Table, cells: dict[Variable, list[str]]) -> str | None:
     """One cell such as #DIV/0! turns a numeric feature into a text meta, which no model uses."""
     for variable, head in cells.items():
-        if not variable.is_string or not sum(map(_is_number, head)) >= 0.9 * len(head) > 5:
+        filled = [cell for cell in head if not _GAP.fullmatch(cell)]
+        if not variable.is_string or not sum(map(_is_number, filled)) >= 0.9 * len(filled) > 5:
             continue
-        measured = any("." in cell for cell in head)
-        # Among whole numbers, a cell such as 12b marks an identifier rather than a mistake.
-        odd = (
-            cell
-            for cell in _cells(table, variable)
-            if not _is_number(cell) and (measured or not _IDENTIFIER.fullmatch(cell))
-        )
-        if cell := next(odd, None):
+        odd = (cell for cell in _cells(table, variable) if not _is_number(cell))
+        if cell := next((cell for cell in odd if _is_mistake(cell, filled)), None):
             return (
                 f"'{variable.name}' holds numbers, but was read as text because of the cell "
-                f"'{cell[:30]}'. Correct or empty such cells and load the file again. If the "
-                "column is not a number, remove it with Select Columns."
+                f"{shown(cell)}. Correct or empty such cells and load the file again. {_OR_REMOVE}"
             )
     return None
+
+
+def _is_mistake(cell: str, others: list[str]) -> bool:
+    """Whole numbers may be codes: 12b is one too, and so is any word if they never repeat."""
+    if cell.startswith(("#", "<", ">")) or any("." in other for other in others):
+        return True
+    return not any(map(str.isdigit, cell)) and len(set(others)) < 0.95 * len(others)
 
 
 def _is_number(cell: str) -> bool:

@@ -8,8 +8,14 @@ import pandas as pd
 from Orange.data import DiscreteVariable, Table, Variable
 
 from orangecontrib.discern.algorithms.arrays import Array, chunks, dense
+from orangecontrib.discern.data.wording import name_list
 
-_PRESENT = {"yes", "y", "true", "t", "x", "✓", "✔", "+", "present", "positive"}
+NO_LABELS = (
+    "The data has no labels. Choose them with Select Labels, "
+    "or set the role of each label column to 'target' in the File widget."
+)
+MARKS = {"x", "✓", "✔"}
+_PRESENT = {"yes", "y", "true", "t", "+", "present", "positive", *MARKS}
 _ABSENT = {"no", "n", "false", "f", "-", "absent", "negative"}
 _UNKNOWN = {"?", "na", "n/a", "nan", "unknown"}
 _NUMBERS = {1.0: True, 0.0: False, -1.0: False}
@@ -86,10 +92,7 @@ def label_matrix(table: Table) -> tuple[tuple[str, ...], Array]:
     """
     variables = table.domain.class_vars
     if not variables:
-        raise ValueError(
-            "The data has no labels. Choose them with Select Labels, "
-            "or set the role of each label column to 'target' in the File widget."
-        )
+        raise ValueError(NO_LABELS)
     stored = dense(table.Y).reshape(len(table), len(variables))
     to_recode = np.flatnonzero(~_already_coded(variables, stored))
     labels = stored.copy() if len(to_recode) else stored
@@ -112,10 +115,9 @@ def labels_by_name(table: Table, names: Sequence[str]) -> Array:
 
 def unclear(name: str, values: Sequence[str]) -> ValueError:
     """Return the error for a column that has no evident coding."""
-    shown = ", ".join(value[:30] for value in values[:5]) + (", …" if len(values) > 5 else "")
     return ValueError(
-        f"It is unclear which value of '{name}' ({shown}) means that the label is present. "
-        "Say so in Select Labels, or spell the labels 0/1 or yes/no."
+        f"It is unclear which value of '{name}' ({name_list(values)}) means that the label is "
+        "present. Say so in Select Labels, or spell the labels 0/1 or yes/no."
     )
 
 

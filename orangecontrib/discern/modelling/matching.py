@@ -1,31 +1,46 @@
 """Finds a model's features in new data, by name and by what their values mean."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from Orange.data import Domain, Table, Variable
+from Orange.data import Domain, Instance, Table, Variable, table_from_frame
 from Orange.preprocess.impute import ReplaceUnknowns
 from Orange.preprocess.transformation import Identity
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
 from orangecontrib.discern.data.garbled import refuse_garbled
-from orangecontrib.discern.data.labels import truth_of
-
-
-def name_list(names: Iterable[str], most: int = 5) -> str:
-    """Quote the first few names, and count the rest."""
-    names = list(names)
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(f"'{name}'" for name in names[:most]) + rest
+from orangecontrib.discern.data.labels import MARKS, normalised, truth_of
+from orangecontrib.discern.data.wording import name_list
 
 
 def truth_codes(variable: Variable) -> list[bool] | None:
-    """Return what each value means, if the variable is a yes/no column in any spelling."""
-    meanings = [truth_of(value) for value in variable.values]
-    known = [meaning for meaning in meanings if meaning is not None]
-    return known if known and len(known) == len(meanings) else None
+    """Return what each value means, if the variable is a yes/no column in any spelling.
+
+    Two words of one meaning, such as -1 and 0 or x and y, are taken to be different categories.
+    """
+    truths = [truth for value in variable.values if (truth := truth_of(value)) is not None]
+    if not truths or len(truths) < len(variable.values):
+        return None
+    return truths if len(set(map(normalised, variable.values))) == len(set(truths)) else None
+
+
+def as_table(data: Table | Instance | pd.DataFrame | Matrix, domain: Domain) -> Table:
+    """Return new data as a table. Bare numbers must be in the order of `domain`'s features."""
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, Instance):
+        return Table.from_list(data.domain, [data])
+    if isinstance(data, pd.DataFrame):
+        return table_from_frame(data)
+    rows = data if sp.issparse(data) else np.atleast_2d(data)
+    if rows.shape[1] != len(domain.attributes):
+        raise ValueError(
+            f"The rows have {rows.shape[1]} values, but the model was trained on "
+            f"{len(domain.attributes)} features. Give it a Table, whose columns are found by name."
+        )
+    return Table.from_numpy(Domain(domain.attributes), rows)
 
 
 def values_of(data: Table, variables: Sequence[Variable]) -> Matrix:
@@ -154,12 +169,8 @@ def _recode(data: Table, given: Variable, wanted: Variable) -> Array:
             f"'{wanted.name}' has the value '{strange[0]}', but in training it held {expected}."
         )
     # In a column of marks and blanks, a blank says no.
-    marks = given.is_discrete and all(map(_is_mark, given.values)) and len(given.values) > 0
+    marks = given.is_discrete and set() < set(map(normalised, given.values)) <= MARKS
     return np.array([*recoded, _value("0", wanted) if marks else None], dtype=float)[codes]
-
-
-def _is_mark(text: str) -> bool:
-    return text.strip().casefold() in ("x", "✓", "✔")
 
 
 def _is_transformed(variable: Variable) -> bool:

@@ -1,6 +1,7 @@
 """Tables of results, and of chosen features."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -40,3 +41,11 @@ def with_features(data: Table, names: Collection[str]) -> Table:
     )
     table.name = data.name
     return table
+
+
+def listed(labels: Sequence[str], mask: Array) -> Array:
+    """Return, for each row of `mask`, the names of its marked columns as one text."""
+    rows, columns = np.nonzero(mask)
+    names = np.array(labels, dtype=object)[columns].tolist()
+    ends = np.searchsorted(rows, np.arange(len(mask) + 1)).tolist()
+    return np.array(["; ".join(names[a:b]) for a, b in pairwise(ends)], dtype=object)

@@ -224,3 +224,25 @@ def test_limits_are_refused_with_a_cure(chosen, shape, cure):
 def test_bad_settings_are_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         Settings(**bad)
+
+
+@pytest.mark.parametrize("rows", [100, 400])
+def test_faint_bands_in_collinear_spectra_are_found(rows):
+    rng = np.random.default_rng(0)
+    axis, amounts = np.linspace(0, 1, 150), rng.normal(size=(rows + 500, 7))
+    bands = np.exp(-(((axis - np.linspace(0.1, 0.9, 7)[:, None]) / 0.08) ** 2))
+    X = (amounts * [1, 1, 1, 1, 0.002, 0.002, 0.002]) @ bands + rng.normal(size=(rows + 500, 1))
+    X += 1e-4 * rng.normal(size=X.shape)
+    Y = amounts[:, 4:] > 0.3
+    assert CanonicalShrinkageClassifier().fit(X[:rows], Y[:rows]).score(X[rows:], Y[rows:]) > 0.8
+
+
+@pytest.mark.parametrize("kernel", [None, "rbf"])
+def test_a_time_stamp_among_sparse_features_keeps_its_digits(kernel):
+    X, Y = texts()
+    X = np.column_stack([X.toarray(), 1.7e9 + 60 * Y[:, 0]])
+    scores = [
+        fit(form, Y, kernel=kernel, scaling="standardise")[0].decision_function(form)
+        for form in (X, sp.csr_array(X))
+    ]
+    np.testing.assert_allclose(*scores, atol=1e-3)

@@ -18,7 +18,6 @@ from orangecontrib.discern.algorithms.discriminant.ensemble import Ensemble, Pla
 from orangecontrib.discern.algorithms.discriminant.fitted import Discriminant
 from orangecontrib.discern.algorithms.discriminant.inputs import (
     Sample,
-    check_count,
     fill_gaps,
     standardise,
     training_arrays,
@@ -30,6 +29,7 @@ from orangecontrib.discern.algorithms.discriminant.tuning import (
     candidate_plans,
     try_plans,
 )
+from orangecontrib.discern.algorithms.options import check_choice, check_count
 from orangecontrib.discern.algorithms.progress import Progress, portion, silent
 
 COVARIANCES = ("auto", SHRUNK, *MCLUST_MODELS)
@@ -129,11 +129,10 @@ class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
         return X[:, self.selected_]
 
     def _check_parameters(self) -> None:
-        for name, allowed in (("covariance", COVARIANCES), ("search", SEARCHES)):
-            if getattr(self, name) not in allowed:
-                choices = ", ".join(map(repr, allowed))
-                raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)!r}.")
-        check_count("The size of the committee", self.committee, 0)
+        check_choice("covariance", self.covariance, COVARIANCES)
+        check_choice("search", self.search, SEARCHES)
+        check_count("committee", self.committee, least=0)
+        check_count("seed", self.seed, least=0)
         if self.committee > MAX_MEMBERS:
             raise ValueError(f"A committee can have at most {MAX_MEMBERS} members.")
 

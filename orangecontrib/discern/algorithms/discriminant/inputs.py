@@ -1,23 +1,16 @@
 """Checking and standardising what the screeners and classifiers are given."""
 
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
 
-from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, check_squares, chunks
 from orangecontrib.discern.algorithms.progress import Progress, silent
 
 MAX_CLASSES = 100
 MAX_CELLS = 500_000_000
-
-
-def check_count(name: str, value: object, least: int) -> None:
-    """Refuse a parameter that is not a whole number of at least `least`."""
-    if not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
 def check_size(n_rows: int, n_columns: int) -> None:
@@ -57,6 +50,7 @@ def memberships(codes: Array) -> Array:
     return (codes[:, None] == np.arange(codes.max() + 1)).astype(float)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def standardise(X: Array, progress: Progress = silent) -> tuple[Array, Array, Array]:
     """Return `X` with columns of mean 0 and variance 1, their centres and their scales.
 
@@ -81,6 +75,7 @@ def standardise(X: Array, progress: Progress = silent) -> tuple[Array, Array, Ar
         Z[part] -= centre
         Z[part][missing] = 0
         squares += np.einsum("ij,ij->j", Z[part], Z[part])
+    check_squares(squares)
     scale = np.sqrt(squares / np.maximum(counts, 1))
     scale[scale <= 1e-12 * np.abs(centre)] = 0
     Z /= np.where(scale > 0, scale, np.inf)

@@ -13,12 +13,9 @@ from orangecontrib.discern.algorithms.discriminant.evidence import (
     kolmogorov_statistics,
     log_bayes_factors,
 )
-from orangecontrib.discern.algorithms.discriminant.inputs import (
-    check_count,
-    standardise,
-    training_arrays,
-)
+from orangecontrib.discern.algorithms.discriminant.inputs import standardise, training_arrays
 from orangecontrib.discern.algorithms.discriminant.partitions import among, choose_partitions
+from orangecontrib.discern.algorithms.options import check_count
 from orangecontrib.discern.algorithms.progress import Progress, portion, silent
 
 CHOSEN = "chosen partitions"
@@ -75,7 +72,7 @@ class _Screen(SelectorMixin, BaseEstimator):
     selected_: Array
 
     def _labelled(self, X: Matrix, y: Array) -> tuple[Matrix, Array]:
-        check_count("The number of variables to keep", self.n_variables, 1)
+        check_count("n_variables", self.n_variables)
         X, self.classes_, codes = training_arrays(self, X, y)
         return (X, codes) if codes.min() >= 0 else (X[codes >= 0], codes[codes >= 0])
 

@@ -7,10 +7,11 @@ from typing import Protocol
 import numpy as np
 import scipy.sparse as sp
 
-from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks, dense
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, check_squares, chunks, dense
 from orangecontrib.discern.algorithms.multilabel.products import (
     DENSE_FROM,
     cross,
+    inner_products,
     scale_rows,
     squared_lengths,
 )
@@ -21,6 +22,8 @@ SCALINGS = {
     "unit_rows": "each row scaled to unit length",
 }
 CACHED_CELLS = 250_000
+FAINT = 0.005
+"""A direction with less than this share of the mean variance is hidden by an ordinary ridge."""
 
 
 class Design(Protocol):
@@ -59,6 +62,18 @@ def looks_like_counts(X: Matrix) -> bool:
     return bool(spaced.min() >= 0 and np.count_nonzero(spaced) < spaced.size / 2)
 
 
+def looks_collinear(design: Design) -> bool:
+    """Tell whether many directions of dense features have almost no variance, as in spectra."""
+    sample = design.rows(slice(None, None, max(1, design.shape[0] // 100)))
+    if sp.issparse(sample):
+        return False
+    sample = sample[:, (sample != sample[0]).mean(axis=0) >= 0.5]
+    sample = sample[:, :: 1 + 3 * sample.shape[1] // len(sample)]
+    sample = sample - sample.mean(axis=0)
+    variances = np.linalg.eigvalsh(sample.T @ sample)
+    return bool(variances.size and np.mean(variances < FAINT * variances.mean()) >= 0.25)
+
+
 @dataclass(frozen=True)
 class Scaling:
     """Maps a row x to `(x - shift) * factors`, after scaling it to length 1 if `unit_rows`."""
@@ -68,10 +83,12 @@ class Scaling:
     factors: Array
 
     def __call__(self, X: Matrix) -> Matrix:
-        """Return `X` scaled; it stays sparse if there is no shift."""
+        """Return `X` scaled; it stays sparse if most columns have no shift."""
         if self.unit_rows:
             X = unit_length(X)
-        if sp.issparse(X) and not self.shift.any():
+        if sp.issparse(X) and np.count_nonzero(self.shift) < len(self.shift) / 2:
+            if self.shift.any():
+                X = X - sp.csr_array(np.ones((X.shape[0], 1))) @ sp.csr_array(self.shift[None])
             values = X.data * self.factors[X.indices]
             return sp.csr_array((values, X.indices, X.indptr), shape=X.shape)
         scaled = dense(X) - self.shift
@@ -100,7 +117,8 @@ class FeatureDesign:
         factors = varying / (1.0 if unit_rows else divisors)
         # Centring first keeps the digits of a feature that lies far from zero.
         centred = not sp.issparse(X) or X.nnz > 5 * DENSE_FROM * X.shape[0] * X.shape[1]
-        self.scaling = Scaling(unit_rows, self.means * centred, factors)
+        far = varying & (np.abs(self.means) > 100 * self.deviations)  # so never sparse
+        self.scaling = Scaling(unit_rows, self.means * (centred | far), factors)
         self.spread = float(np.square(self.deviations * factors).sum()) or 1.0
         self._scaled = not centred or X.shape[0] * X.shape[1] <= CACHED_CELLS
         self._X = self.scaling(X) if self._scaled else X
@@ -124,20 +142,7 @@ class FeatureDesign:
         return reduce(np.add, (cross(self.rows(rows), amounts[rows]) for rows in self.blocks()))
 
 
-def inner_products(left: Matrix, right: Matrix | None = None) -> Array:
-    """Return `left @ right.T` as a dense array; `right` is `left` if not given."""
-    other = left if right is None else right
-    if not sp.issparse(left) or not sp.issparse(other):
-        return dense(left @ other.T)
-    if left.nnz < DENSE_FROM / 2 * left.shape[0] * left.shape[1]:
-        return dense(left @ other.T)
-    products = np.zeros((left.shape[0], other.shape[0]))
-    for columns in chunks(left.shape[1], sum(products.shape), cells=20_000_000):
-        block = left[:, columns].toarray()
-        products += block @ (block if right is None else right[:, columns].toarray()).T
-    return products
-
-
+@np.errstate(over="ignore", invalid="ignore")
 def _moments(X: Matrix, weights: Array, unit_rows: bool) -> tuple[Array, Array]:
     """Return each column's weighted mean and standard deviation, exactly 0 for a constant."""
     share = weights / weights.sum()
@@ -158,4 +163,5 @@ def _moments(X: Matrix, weights: Array, unit_rows: bool) -> tuple[Array, Array]:
             first += share[rows] @ block
             second += share[rows] @ np.square(block, out=block)
     means, variances = origin + first, second - first**2
+    check_squares(variances)
     return means, np.sqrt(np.where(variances > (1e-14 * means) ** 2, variances, 0))

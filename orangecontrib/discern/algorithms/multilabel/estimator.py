@@ -55,6 +55,7 @@ class CanonicalShrinkageClassifier(ClassifierMixin, BaseEstimator):
         thresholding = Thresholding(self.method, self.measure, self.threshold)
         X = self._checked(X, reset=True)
         check_consistent_length(X, y, sample_weight)
+        settings.check_size(X.shape[0], X.shape[1], np.shape(y)[1] if np.ndim(y) > 1 else 1)
         weights = None if sample_weight is None else checked_weights(sample_weight)
         self.regression_, scores = fit_regression(X, _checked_labels(y), weights, settings)
         self.rule_, self.calibration_ = thresholding.fit(scores), scores.calibration

@@ -14,7 +14,7 @@ def stratified_folds(Y: Array, folds: int, seed: int = 0) -> Array:
     This is iterative stratification (Sechidis, Tsoumakas and Vlahavas 2011): the label with the
     fewest undealt rows is dealt first. Unknown labels count as absent. No fold is left empty.
     """
-    _check(folds, len(Y), "rows")
+    _check(folds, seed, len(Y), "rows")
     rng = np.random.default_rng(seed)
     by_row = sparse.csr_array(Y == 1)
     by_label = by_row.tocsc()
@@ -42,7 +42,7 @@ def grouped_folds(groups: Array, folds: int, seed: int = 0) -> Array:
     Rows whose group is NaN form one group, since they may belong together.
     """
     names, codes = np.unique(groups, return_inverse=True)
-    _check(folds, len(names), "groups")
+    _check(folds, seed, len(names), "groups")
     shuffled = np.random.default_rng(seed).permutation(len(names))[codes]
     fold = np.empty(len(codes), dtype=int)
     for number, (_, test) in enumerate(GroupKFold(folds).split(codes, groups=shuffled)):
@@ -58,8 +58,9 @@ def _deal(count: int, held: Array, sizes: Array, rng: np.random.Generator) -> Ar
     return rng.permutation(fold[order[:count]])
 
 
-def _check(folds: int, available: int, units: str) -> None:
+def _check(folds: int, seed: int, available: int, units: str) -> None:
     check_count("folds", folds, least=2)
+    check_count("seed", seed, least=0)
     if folds > available:
         raise ValueError(
             f"{folds} folds need at least {folds} {units}, but the data has {available}. "

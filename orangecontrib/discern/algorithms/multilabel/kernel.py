@@ -5,14 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks
-from orangecontrib.discern.algorithms.multilabel.design import (
-    FeatureDesign,
-    Scaling,
-    inner_products,
-)
+from orangecontrib.discern.algorithms.multilabel.design import FeatureDesign, Scaling
 from orangecontrib.discern.algorithms.multilabel.products import (
     cross,
     independent_cholesky,
+    inner_products,
     inverse_factor,
     squared_lengths,
 )

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import cholesky, get_lapack_funcs
 
-from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks, dense
 
 DENSE_FROM = 0.05
 """From this share of non-zeros, BLAS on a dense block beats a sparse product."""
@@ -43,6 +43,20 @@ def cross(left: Matrix, right: Matrix) -> Array:
     if sp.issparse(right) and not sp.issparse(left):
         return (right.T @ left).T
     return dense(left.T @ right)
+
+
+def inner_products(left: Matrix, right: Matrix | None = None) -> Array:
+    """Return `left @ right.T` as a dense array; `right` is `left` if not given."""
+    other = left if right is None else right
+    if not sp.issparse(left) or not sp.issparse(other):
+        return dense(left @ other.T)
+    if left.nnz < DENSE_FROM / 2 * left.shape[0] * left.shape[1]:
+        return dense(left @ other.T)
+    products = np.zeros((left.shape[0], other.shape[0]))
+    for columns in chunks(left.shape[1], sum(products.shape), cells=20_000_000):
+        block = left[:, columns].toarray()
+        products += block @ (block if right is None else right[:, columns].toarray()).T
+    return products
 
 
 def penalised_cholesky(gram: Array, ridge: float, dtype: type) -> Array:

@@ -9,6 +9,7 @@ from orangecontrib.discern.algorithms.arrays import Matrix
 from orangecontrib.discern.algorithms.multilabel.design import (
     Design,
     FeatureDesign,
+    looks_collinear,
     looks_like_counts,
 )
 from orangecontrib.discern.algorithms.multilabel.kernel import ExactKernel, NystroemKernel
@@ -18,6 +19,7 @@ from orangecontrib.discern.algorithms.multilabel.ridge.choice import (
     make_solver,
 )
 from orangecontrib.discern.algorithms.multilabel.ridge.fit import RidgeFit, Solver
+from orangecontrib.discern.algorithms.multilabel.ridge.iterative import IterativeSolver
 from orangecontrib.discern.algorithms.multilabel.settings import Settings
 from orangecontrib.discern.algorithms.multilabel.targets import Targets
 from orangecontrib.discern.algorithms.multilabel.tuning import RIDGE_STEP, descend, ridge_error
@@ -25,6 +27,8 @@ from orangecontrib.discern.algorithms.progress import Progress, portion
 
 LINEAR_START, KERNEL_START = 4.0, 1.0
 """Where the search for the ridge starts, in units of the design's spread."""
+PROBES = RIDGE_STEP ** -np.arange(3, 16, 3)
+"""Further starts for collinear features, whose error can have a second, much lower, valley."""
 WIDTH_ROWS = 2_000
 """The kernel's width is tuned on at most this many rows."""
 LANDMARKS = 2_000
@@ -47,9 +51,15 @@ class _Candidate:
     start: float
 
     def best_ridge(self, ridge: str | float) -> tuple[float, float]:
-        if ridge == "auto":
-            return descend(self.error, self.start, RIDGE_STEP)
-        return float(ridge), np.nan
+        if ridge != "auto":
+            return float(ridge), np.nan
+        best = descend(self.error, self.start, RIDGE_STEP)
+        direct = not isinstance(self.solver, IterativeSolver)
+        if direct and isinstance(self.design, FeatureDesign) and looks_collinear(self.design):
+            probe = min((self.start * PROBES).tolist(), key=self.error)
+            if self.error(probe) < best[1]:
+                return descend(self.error, probe, RIDGE_STEP, most=2)
+        return best
 
 
 def search(X: Matrix, targets: Targets, settings: Settings, progress: Progress) -> Chosen:

@@ -7,7 +7,8 @@ from math import nan
 
 from Orange.data import ContinuousVariable, DiscreteVariable, StringVariable, TimeVariable, Variable
 
-from orangecontrib.discern.data.arff.syntax import VALUE, listed, shown, unquoted
+from orangecontrib.discern.data.arff.syntax import VALUE, listed, unquoted
+from orangecontrib.discern.data.wording import shown
 
 MISSING = "+nan"
 """Stands in for "?" in bulk parsing, because `float` reads it."""

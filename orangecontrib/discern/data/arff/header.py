@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from orangecontrib.discern.data.arff.attributes import Attribute, declared_attribute
-from orangecontrib.discern.data.arff.syntax import Line, at_line, shown, tokenised
+from orangecontrib.discern.data.arff.syntax import Line, at_line, tokenised
+from orangecontrib.discern.data.wording import shown
 
 MAX_ATTRIBUTES = 1_000_000
 

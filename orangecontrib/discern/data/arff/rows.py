@@ -15,7 +15,8 @@ from scipy.sparse import csr_matrix
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix
 from orangecontrib.discern.data.arff.attributes import MISSING, Attribute, Numeric
-from orangecontrib.discern.data.arff.syntax import Line, at_line, listed, shown, tokenised
+from orangecontrib.discern.data.arff.syntax import Line, at_line, listed, tokenised
+from orangecontrib.discern.data.wording import shown
 
 _LONE_QUESTION_MARK = re.compile(r"\?(?<![^ ,]\?)(?![^ ,}])")
 _ENTRY = r"[0-9]++ [!#$&(-+\--z]++"

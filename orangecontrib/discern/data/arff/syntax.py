@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+from orangecontrib.discern.data.wording import shown
+
 MAX_LINE_LENGTH = 50_000_000
 MAX_TEXT_LENGTH = 4_000_000_000
 BLOCK_LENGTH = 500_000
@@ -72,11 +74,6 @@ def listed(tokens: list[str]) -> list[str]:
 def unquoted(token: str) -> str:
     """Return the text that a token stands for. Backslashes escape only inside quotes."""
     return _ESCAPE.sub(_unescaped, token[1:-1]) if token[0] in "'\"" else token
-
-
-def shown(text: str) -> str:
-    """Quote a piece of the file, briefly, for a message."""
-    return f"'{text[:40]}…'" if len(text) > 40 else f"'{text}'"
 
 
 def _unescaped(match: re.Match[str]) -> str:

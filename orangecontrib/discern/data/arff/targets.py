@@ -5,7 +5,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from orangecontrib.discern.data.arff.header import Header
-from orangecontrib.discern.data.arff.syntax import at_line, shown
+from orangecontrib.discern.data.arff.syntax import at_line
+from orangecontrib.discern.data.wording import shown
 
 _MEKA_OPTION = re.compile(r"[\s:]-[Cc]\s++(-?[0-9]{1,18})\b")
 

@@ -12,6 +12,7 @@ from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
 from orangecontrib.discern.algorithms.discriminant.classifier import GaussianDiscriminant
 from orangecontrib.discern.algorithms.discriminant.inputs import check_size
 from orangecontrib.discern.algorithms.progress import Progress, portion, silent
+from orangecontrib.discern.data.wording import name_list
 from orangecontrib.discern.modelling.coefficients import CoefficientMatrix
 from orangecontrib.discern.modelling.discriminant.screeners import Screener
 from orangecontrib.discern.modelling.discriminant.tables import (
@@ -20,7 +21,7 @@ from orangecontrib.discern.modelling.discriminant.tables import (
     target_problem,
 )
 from orangecontrib.discern.modelling.features import FeatureCoder
-from orangecontrib.discern.modelling.matching import name_list
+from orangecontrib.discern.modelling.matching import as_table
 
 
 class GDAModel(Model):
@@ -83,8 +84,7 @@ class GDAModel(Model):
 
     def predict(self, X: Matrix) -> Array:
         """Return the class probabilities for rows with the columns of the training data."""
-        data = Table.from_numpy(Domain(self.original_domain.attributes), X)
-        return self.predict_storage(data)
+        return self.predict_storage(as_table(X, self.original_domain))
 
     def predict_storage(self, data: Table) -> Array:
         values = self.domain.class_var.values

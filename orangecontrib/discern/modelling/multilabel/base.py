@@ -14,8 +14,9 @@ from orangecontrib.discern.algorithms.multilabel.rule import ThresholdRule
 from orangecontrib.discern.algorithms.progress import Progress, silent
 from orangecontrib.discern.algorithms.sharing import shared
 from orangecontrib.discern.data.garbled import refuse_garbled
-from orangecontrib.discern.data.labels import label_matrix, label_variable
+from orangecontrib.discern.data.labels import NO_LABELS, label_matrix, label_variable
 from orangecontrib.discern.modelling.features import FeatureCoder, row_weights
+from orangecontrib.discern.modelling.matching import as_table
 
 
 @dataclass(frozen=True)
@@ -71,13 +72,18 @@ class MultiLabelModel(Model):
     def __call__(self, data: Table | Instance | Matrix, ret: int = Model.Value) -> Any:
         """Return (rows, labels) of 0/1, or (rows, labels, 2) probabilities, or both."""
         prediction = self.prediction(data)
-        rows = 0 if isinstance(data, Instance) or getattr(data, "ndim", 2) == 1 else slice(None)
+        alone = not isinstance(data, Table) and (isinstance(data, Instance) or np.ndim(data) == 1)
+        rows = 0 if alone else slice(None)
         values = prediction.labels.astype(float)[rows]
         if ret == Model.Value:
             return values
         present = prediction.probabilities[rows]
         probabilities = np.stack([1 - present, present], axis=-1)
         return probabilities if ret == Model.Probs else (values, probabilities)
+
+    def predict(self, X: Table | Matrix) -> Array:
+        """Return (rows, labels) of 0/1."""
+        return self.prediction(X).labels.astype(float)
 
     def prediction(self, data: Table) -> Prediction:
         """Return the labels, scores and probabilities, from one pass over the data."""
@@ -114,12 +120,8 @@ class MultiLabelModel(Model):
 
     def coded(self, data: Table | Instance | Matrix) -> Matrix:
         """Return the matrix that the estimator sees. An array must have the training columns."""
-        if isinstance(data, Instance):
-            data = Table.from_list(data.domain, [data])
-        elif not isinstance(data, Table):
-            rows = data if hasattr(data, "tocsr") else np.atleast_2d(data)
-            data = Table.from_numpy(Domain(self.original_domain.attributes), rows)
-        return shared("coded", (self.features, data), lambda: self.features.transform(data))
+        table = as_table(data, self.original_domain)
+        return shared("coded", (self.features, table), lambda: self.features.transform(table))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} for {len(self.labels)} labels>"
@@ -161,9 +163,7 @@ class MultiLabelLearner(Learner):
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
         """Say why data of this domain cannot be learnt from, if it cannot."""
-        if not domain.class_vars:
-            return "The data has no labels. Choose them with Select Labels, or set them as targets."
-        return None
+        return None if domain.class_vars else NO_LABELS
 
     def _code(self, data: Table) -> TrainingSet:
         refuse_garbled(data)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table, Variable
@@ -11,7 +10,7 @@ from Orange.data.util import get_unique_names, get_unique_names_duplicates
 from orangecontrib.discern.algorithms.arrays import Array, chunks, dense
 from orangecontrib.discern.data.labels import label_variable, labels_by_name
 from orangecontrib.discern.modelling.multilabel.base import MultiLabelModel, Prediction
-from orangecontrib.discern.modelling.tables import column_table
+from orangecontrib.discern.modelling.tables import column_table, listed
 
 MOST_DENSE_CELLS = 50_000_000
 """Spreadsheets cannot hold sparse features, so they are made dense, or past this size left out."""
@@ -153,11 +152,3 @@ def _probability_variable(name: str) -> Variable:
     variable = ContinuousVariable(name)
     variable.number_of_decimals = 4
     return variable
-
-
-def listed(labels: Sequence[str], mask: Array) -> Array:
-    """Return, for each row of `mask`, the names of its marked columns as one text."""
-    rows, columns = np.nonzero(mask)
-    names = np.array(labels, dtype=object)[columns].tolist()
-    ends = np.searchsorted(rows, np.arange(len(mask) + 1)).tolist()
-    return np.array(["; ".join(names[a:b]) for a, b in pairwise(ends)], dtype=object)

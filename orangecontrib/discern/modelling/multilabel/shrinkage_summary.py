@@ -7,7 +7,7 @@ import pandas as pd
 
 from orangecontrib.discern.algorithms.multilabel.design import SCALINGS
 from orangecontrib.discern.algorithms.multilabel.kernel import KernelScorer
-from orangecontrib.discern.modelling.matching import name_list
+from orangecontrib.discern.data.wording import name_list
 
 SHOWN_DIRECTIONS = 8
 SHOWN_EFFECTS = 10

@@ -12,6 +12,7 @@ from orangecontrib.discern.algorithms.multilabel import reductions
 from orangecontrib.discern.algorithms.multilabel.forest import fit_forest, fit_forest_classifier
 from orangecontrib.discern.algorithms.options import check_choice, check_count
 from orangecontrib.discern.algorithms.progress import Progress, portion
+from orangecontrib.discern.data.wording import name_list
 from orangecontrib.discern.modelling.multilabel.base import (
     MultiLabelLearner,
     MultiLabelModel,
@@ -72,7 +73,7 @@ class WrapperModel(MultiLabelModel):
             f"Threshold rule: {self.rule.description}",
         ]
         if self.features.ignored:
-            lines.append(f"Left out as identifiers: {', '.join(self.features.ignored)}")
+            lines.append(f"Left out as identifiers: {name_list(self.features.ignored)}")
         if self.keeps_rows:
             lines.append("The base learner keeps training rows, so a saved model contains them.")
         return "\n".join(lines)
