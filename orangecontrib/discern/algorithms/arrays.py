@@ -1,4 +1,4 @@
-"""Array types, and walking over large inputs in bounded memory."""
+"""Array types, checks of arrays, and walking over large inputs in bounded memory."""
 
 from collections.abc import Iterator
 from typing import Any

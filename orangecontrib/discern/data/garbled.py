@@ -13,6 +13,7 @@ ROWS_EXAMINED = 200
 COLUMNS_EXAMINED = 60
 
 _OR_REMOVE = "If the model is not to use the column, remove it with Select Columns."
+
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _COMMA_NUMBER = re.compile(r"[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?")
 _FORMATTED = re.compile(r"[-+]?([$€£¥] ?[\d.,]+|[\d.,]+\s?[%$€£]|\d{1,3}(,\d{3})+\.\d+)")

@@ -11,7 +11,8 @@ from Orange.data import Table, Variable
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, checked_weights, chunks, dense
 from orangecontrib.discern.data.garbled import refuse_garbled
 from orangecontrib.discern.data.wording import name_list
-from orangecontrib.discern.modelling.matching import truth_codes, values_of
+from orangecontrib.discern.modelling.matching import values_of
+from orangecontrib.discern.modelling.recoding import truth_codes
 
 MOST_CATEGORIES = 200
 """A categorical feature gets a column for this many of its commonest values."""

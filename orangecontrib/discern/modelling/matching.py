@@ -1,4 +1,4 @@
-"""Finds a model's features in new data, by name and by what their values mean."""
+"""Finds a model's features in new data, by name, or through what they are computed from."""
 
 from collections.abc import Sequence
 
@@ -11,19 +11,8 @@ from Orange.preprocess.transformation import Identity
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
 from orangecontrib.discern.data.garbled import refuse_garbled
-from orangecontrib.discern.data.labels import MARKS, normalised, truth_of
 from orangecontrib.discern.data.wording import name_list
-
-
-def truth_codes(variable: Variable) -> list[bool] | None:
-    """Return what each value means, if the variable is a yes/no column in any spelling.
-
-    Two words of one meaning, such as -1 and 0 or x and y, are taken to be different categories.
-    """
-    truths = [truth for value in variable.values if (truth := truth_of(value)) is not None]
-    if not truths or len(truths) < len(variable.values):
-        return None
-    return truths if len(set(map(normalised, variable.values))) == len(set(truths)) else None
+from orangecontrib.discern.modelling.recoding import recoded
 
 
 def as_table(data: Table | Instance | pd.DataFrame | Matrix, domain: Domain) -> Table:
@@ -133,7 +122,7 @@ def _gather(data: Table, variables: Sequence[Variable]) -> Matrix:
         if 0 <= index < len(domain.attributes) and _same(domain[index], variable):
             alike[position] = index
         else:
-            others[position] = _recode(data, domain[index], variable)
+            others[position] = _column(data, domain[index], variable)
     columns = list(alike.values())
     if sp.issparse(data.X):
         blocks = [data.X.tocsr()[:, columns], *(sp.csc_matrix(c[:, None]) for c in others.values())]
@@ -147,56 +136,18 @@ def _gather(data: Table, variables: Sequence[Variable]) -> Matrix:
     return values
 
 
-def _recode(data: Table, given: Variable, wanted: Variable) -> Array:
-    column = data.get_column(given)
-    if given.is_continuous and wanted.is_continuous:
-        if given != wanted and _is_transformed(given):
-            raise ValueError(
-                f"'{given.name}' was preprocessed differently from the training data. Give the "
-                "model the data as it was loaded: it applies its own preprocessing."
-            )
-        return column
-    codes, distinct = pd.factorize(column)
-    texts = [given.values[int(v)] if given.is_discrete else str(v).strip() for v in distinct]
-    recoded = [_value(text, wanted) for text in texts]
-    strange = [text for text, value in zip(texts, recoded, strict=True) if value is None]
-    # A category not seen in training counts as unknown, unless nothing matches at all.
-    open_ended = wanted.is_discrete and truth_codes(wanted) is None
-    if strange and (not open_ended or len(strange) == len(texts) > 1):
-        refuse_garbled(data)
-        expected = name_list(wanted.values) if wanted.is_discrete else "numbers"
+def _column(data: Table, given: Variable, wanted: Variable) -> Array:
+    if not (given.is_continuous and wanted.is_continuous):
+        return recoded(data, given, wanted)
+    if given != wanted and _is_transformed(given):
         raise ValueError(
-            f"'{wanted.name}' has the value '{strange[0]}', but in training it held {expected}."
+            f"'{given.name}' was preprocessed differently from the training data. Give the "
+            "model the data as it was loaded: it applies its own preprocessing."
         )
-    # In a column of marks and blanks, a blank says no.
-    marks = given.is_discrete and set() < set(map(normalised, given.values)) <= MARKS
-    return np.array([*recoded, _value("0", wanted) if marks else None], dtype=float)[codes]
+    return data.get_column(given)
 
 
 def _is_transformed(variable: Variable) -> bool:
     while isinstance(variable.compute_value, Identity | ReplaceUnknowns):
         variable = variable.compute_value.variable
     return variable.is_continuous and any(v.is_continuous for v in _inputs(variable))
-
-
-def _value(text: str, wanted: Variable) -> float | None:
-    """Return `text` as `wanted` codes it: NaN for a blank, None if it has no such value."""
-    if text in ("", "?"):
-        return np.nan
-    if not wanted.is_discrete:
-        number = _meaning(text)
-        return number if isinstance(number, float) else truth_of(text)
-    if text in wanted.values:
-        return wanted.values.index(text)
-    truths = truth_codes(wanted)
-    if truths is not None and (truth := truth_of(text)) is not None:
-        return truths.index(truth) if truth in truths else np.nan
-    meanings = [_meaning(value) for value in wanted.values]
-    return meanings.index(_meaning(text)) if _meaning(text) in meanings else None
-
-
-def _meaning(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text.strip().casefold()

@@ -1,4 +1,4 @@
-"""Tables of results, and of chosen features."""
+"""Tables of results, their text columns, and tables of chosen features."""
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise

@@ -137,7 +137,7 @@ def _domain(training: TrainingSet) -> Domain:
 
 
 class MultiLabelLearner(Learner):
-    """Checks, preprocesses and codes the data. Subclasses implement `fit_model`."""
+    """Checks, preprocesses and codes the data. Subclasses implement `fit_model` or `__call__`."""
 
     supports_multiclass = True
     supports_weights = True
