@@ -1,12 +1,18 @@
 """The checks that every widget with a Data input has to pass."""
 
 import ast
+from operator import attrgetter
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import scipy.sparse as sp
-from AnyQt.QtWidgets import QWidget
+from AnyQt.QtGui import QColor, QImage, QPainter
+from AnyQt.QtSvg import QSvgRenderer
+from AnyQt.QtWidgets import QAbstractSpinBox, QComboBox, QLabel, QWidget
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.widgets.tests.base import WidgetTest
+from orangewidget.io import PdfFormat, PngFormat, SvgFormat
 
 MARKUP = "<b>x</b>"
 
@@ -37,6 +43,22 @@ def classified_table(rows=90, features=12, seed=0):
 
 def with_values(data, X):
     return Table.from_numpy(data.domain, X, data.Y, data.metas)
+
+
+def coloured_pixels(image):
+    """How many of every third row's and column's pixels are far from grey."""
+    points = [(x, y) for x in range(0, image.width(), 3) for y in range(0, image.height(), 3)]
+    return sum(image.pixelColor(x, y).saturation() > 60 for x, y in points)
+
+
+def rendered_svg(path):
+    renderer = QSvgRenderer(str(path))
+    image = QImage(renderer.defaultSize(), QImage.Format_RGB32)
+    image.fill(QColor("white"))
+    painter = QPainter(image)
+    renderer.render(painter)
+    painter.end()
+    return image
 
 
 class Robustness:
@@ -139,10 +161,50 @@ class Robustness:
         for child in self.widget.findChildren(QWidget):
             self.assertNotIn(MARKUP, child.toolTip())
 
+    def test_controls_have_tooltips(self):
+        for kind in (QAbstractSpinBox, QComboBox):
+            for control in self.widget.controlArea.findChildren(kind):
+                self.assertTrue(control.toolTip(), control)
+
     def test_settings_are_plain_values(self):
         self.feed(self.good_data())
         settings = self.widget.settingsHandler.pack_data(self.widget)
         self.assertEqual(ast.literal_eval(repr(settings)), settings)
+
+
+class PlotRobustness(Robustness):
+    """The further checks for a widget with a plot."""
+
+    def shown_plot(self):
+        self.feed(self.good_data())
+        self.widget.show()
+        self.process_events()
+        self.widget.grab()
+        return attrgetter(self.widget.graph_name)(self.widget)
+
+    def test_plot_is_saved_as_png_svg_and_pdf(self):
+        plot = self.shown_plot()
+        folder = Path(self.enterContext(TemporaryDirectory()))
+        for writer in (PngFormat, SvgFormat, PdfFormat):
+            self.assertIn(writer, self.widget.graph_writers)
+            writer.write(str(folder / f"plot{writer.EXTENSIONS[0]}"), plot)
+        self.assertGreater(coloured_pixels(QImage(str(folder / "plot.png"))), 50)
+        self.assertGreater(coloured_pixels(rendered_svg(folder / "plot.svg")), 50)
+        pdf = (folder / "plot.pdf").read_bytes()
+        self.assertTrue(pdf.startswith(b"%PDF") and b"/Font" in pdf)
+
+    def test_axes_are_titled_and_in_view(self):
+        plot = self.shown_plot()
+        self.assertTrue(plot.plotItem.isVisible())
+        self.assertLessEqual(plot.plotItem.geometry().right(), plot.width() + 1)
+        self.assertLessEqual(plot.plotItem.geometry().bottom(), plot.height() + 1)
+        for side in ("left", "bottom"):
+            self.assertTrue(plot.getAxis(side).labelText)
+
+    def test_no_axes_without_input(self):
+        self.assertFalse(attrgetter(self.widget.graph_name)(self.widget).plotItem.isVisible())
+        labels = [label.text() for label in self.widget.findChildren(QLabel)]
+        self.assertTrue(any(text.startswith("Connect") for text in labels))
 
 
 class DiscernWidgetTest(WidgetTest):

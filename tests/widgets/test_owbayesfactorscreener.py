@@ -6,10 +6,10 @@ from Orange.widgets.data.owrank import OWRank
 from orangecontrib.discern import BayesFactorScreener, KolmogorovScreener, load_benchmark
 from orangecontrib.discern.widgets.owbayesfactorscreener import OWBayesFactorScreener
 from tests.algorithms.discriminant.simulated import shifted
-from tests.widgets.base import DiscernWidgetTest, Robustness, classified_table
+from tests.widgets.base import DiscernWidgetTest, PlotRobustness, classified_table
 
 
-class TestBayesFactorScreener(Robustness, DiscernWidgetTest):
+class TestBayesFactorScreener(PlotRobustness, DiscernWidgetTest):
     widget_class = OWBayesFactorScreener
     main_output = "reduced_data"
 

@@ -5,10 +5,10 @@ from Orange.preprocess import Normalize
 
 from orangecontrib.discern import CanonicalShrinkageLearner
 from orangecontrib.discern.widgets.owcanonicalshrinkage import OWCanonicalShrinkage
-from tests.widgets.base import DiscernWidgetTest, Robustness, labelled_table
+from tests.widgets.base import DiscernWidgetTest, PlotRobustness, labelled_table
 
 
-class TestCanonicalShrinkage(Robustness, DiscernWidgetTest):
+class TestCanonicalShrinkage(PlotRobustness, DiscernWidgetTest):
     widget_class = OWCanonicalShrinkage
     main_output = "model"
 

@@ -14,7 +14,7 @@ from orangecontrib.discern.widgets.owcoefficientheatmap import OWCoefficientHeat
 from tests.widgets.base import (
     MARKUP,
     DiscernWidgetTest,
-    Robustness,
+    PlotRobustness,
     classified_table,
     labelled_table,
 )
@@ -45,7 +45,7 @@ class Fixed(Model):
         return self.matrix
 
 
-class TestCoefficientHeatmap(Robustness, DiscernWidgetTest):
+class TestCoefficientHeatmap(PlotRobustness, DiscernWidgetTest):
     widget_class = OWCoefficientHeatmap
     main_output = "selected_features"
 

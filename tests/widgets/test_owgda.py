@@ -9,12 +9,12 @@ from orangecontrib.discern import BayesFactorScreener, GDALearner, load_benchmar
 from orangecontrib.discern.algorithms.discriminant.classifier import COVARIANCES
 from orangecontrib.discern.widgets import owgda
 from orangecontrib.discern.widgets.owcoefficientheatmap import OWCoefficientHeatmap
-from tests.widgets.base import DiscernWidgetTest, Robustness, classified_table
+from tests.widgets.base import DiscernWidgetTest, PlotRobustness, classified_table
 
 IRIS = Table("iris")
 
 
-class TestGDA(Robustness, DiscernWidgetTest):
+class TestGDA(PlotRobustness, DiscernWidgetTest):
     widget_class = owgda.OWGDA
     main_output = "model"
 

@@ -5,12 +5,13 @@ from Orange.data import Domain, Table
 
 from orangecontrib.discern import MultiLabelWrapper
 from orangecontrib.discern.widgets.owmultilabelpredictions import OWMultiLabelPredictions
-from tests.widgets.base import MARKUP, DiscernWidgetTest, Robustness, labelled_table
+from orangecontrib.discern.widgets.views.predictions import BARS
+from tests.widgets.base import MARKUP, DiscernWidgetTest, PlotRobustness, labelled_table
 
 MODEL = MultiLabelWrapper(trees=5)(labelled_table(seed=1))
 
 
-class TestMultiLabelPredictions(Robustness, DiscernWidgetTest):
+class TestMultiLabelPredictions(PlotRobustness, DiscernWidgetTest):
     widget_class = OWMultiLabelPredictions
     main_output = "predictions"
 
@@ -59,3 +60,8 @@ class TestMultiLabelPredictions(Robustness, DiscernWidgetTest):
         self.send_signal(self.widget.Inputs.model, MajorityLearner()(Table("iris")))
         self.assertIsNone(self.output("contributions"))
         self.assertIn("not a multi-label model", str(self.widget.Error.failed))
+
+    def test_every_bar_is_named_in_a_low_window(self):
+        self.widget.resize(900, 400)
+        plot = self.shown_plot()
+        self.assertGreaterEqual(plot.names.height(), 0.95 * BARS * plot.names.line_height())

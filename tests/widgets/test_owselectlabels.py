@@ -14,7 +14,7 @@ from orangewidget.utils.filedialogs import RecentPath
 
 from orangecontrib.discern import CanonicalShrinkageLearner, load_benchmark
 from orangecontrib.discern.widgets.owselectlabels import OWSelectLabels
-from tests.widgets.base import MARKUP, DiscernWidgetTest, Robustness, labelled_table
+from tests.widgets.base import MARKUP, DiscernWidgetTest, PlotRobustness, labelled_table
 
 SPELLINGS = {
     "0/1": ([0], [1]),
@@ -48,7 +48,7 @@ def save(path, rows):
         workbook.save(path)
 
 
-class TestSelectLabels(Robustness, DiscernWidgetTest):
+class TestSelectLabels(PlotRobustness, DiscernWidgetTest):
     widget_class = OWSelectLabels
     main_output = "data"
 

@@ -4,10 +4,10 @@ from Orange.widgets.tests.utils import simulate
 
 from orangecontrib.discern import CanonicalShrinkageLearner, ThresholdLearner
 from orangecontrib.discern.widgets.owthreshold import OWThresholdLearner
-from tests.widgets.base import DiscernWidgetTest, Robustness, labelled_table
+from tests.widgets.base import DiscernWidgetTest, PlotRobustness, labelled_table
 
 
-class TestThreshold(Robustness, DiscernWidgetTest):
+class TestThreshold(PlotRobustness, DiscernWidgetTest):
     widget_class = OWThresholdLearner
     main_output = "model"
 

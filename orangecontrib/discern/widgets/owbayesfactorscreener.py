@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from AnyQt.QtCore import QItemSelection, QItemSelectionModel, QSignalBlocker, QSize, Qt
-from AnyQt.QtWidgets import QSplitter
+from AnyQt.QtCore import QItemSelection, QItemSelectionModel, QSignalBlocker
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -22,7 +21,13 @@ from orangecontrib.discern.modelling.discriminant.screeners import (
     in_words,
 )
 from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
-from orangecontrib.discern.widgets.common.controls import Choice
+from orangecontrib.discern.widgets.common.controls import (
+    Choice,
+    check_box,
+    spin,
+    stacked,
+    text_label,
+)
 from orangecontrib.discern.widgets.common.report import report_items, report_table
 from orangecontrib.discern.widgets.common.tables import ColumnsView
 from orangecontrib.discern.widgets.views.spectra import VariablePlot
@@ -41,15 +46,17 @@ class OWBayesFactorScreener(BackgroundWidget):
     icon = "icons/BayesFactorScreener.svg"
     priority = 90
     keywords = "bayes factor, screening, kolmogorov, spectra, wavelength, feature selection"
+    preferred_size = (1060, 660)
     graph_name = "plot"
 
     class Inputs:
         data = Input("Data", Table)
 
     class Outputs:
-        reduced_data = Output("Reduced Data", Table, default=True)
-        preprocessor = Output("Preprocessor", Screener, dynamic=False)
-        rankings = Output("Rankings", Table)
+        # A drawn link carries the preprocessor: scores on data screened beforehand are too good.
+        reduced_data = Output("Reduced Data", Table, explicit=True)
+        preprocessor = Output("Preprocessor", Screener, default=True, dynamic=False)
+        rankings = Output("Rankings", Table, explicit=True)
 
     class Information(BackgroundWidget.Information):
         fewer_partitions = Msg("There are too many partitions to score all. Using {}.")
@@ -77,69 +84,25 @@ class OWBayesFactorScreener(BackgroundWidget):
         self.partitions.setSelectionMode(ColumnsView.ExtendedSelection)
         self.partitions.horizontalHeader().setStretchLastSection(True)
         self.partitions.selectionModel().selectionChanged.connect(self._selection_changed)
-        splitter = QSplitter(Qt.Vertical, childrenCollapsible=False)
-        splitter.addWidget(self.plot)
-        splitter.addWidget(self.partitions)
-        splitter.setSizes([420, 180])
-        self.mainArea.layout().addWidget(splitter)
+        self.mainArea.layout().addWidget(stacked(self.plot, self.partitions, (420, 180)))
         self.apply()
 
     def _add_controls(self) -> None:
         box = gui.vBox(self.controlArea, "Screening")
-        Choice(
-            box,
-            self,
-            "method",
-            METHODS,
-            self.apply,
-            "Method:",
-            "Bayes factors rank the variables for each partition; the Kolmogorov filter only once.",
-        )
-        gui.spin(
-            box,
-            self,
-            "n_variables",
-            1,
-            100_000,
-            label="Variables to keep:",
-            alignment=Qt.AlignRight,
-            callback=self.apply,
-            tooltip="The partitions take turns to contribute their best variables.",
-        )
+        hint = "Bayes factors rank the variables for each partition, the Kolmogorov filter once."
+        Choice(box, self, "method", METHODS, self.apply, "Method:", hint)
+        hint = "The partitions take turns to contribute their best variables."
+        spin(box, self, "n_variables", (1, 100_000), self.apply, "Variables to keep:", hint)
         self.bayes_box = box = gui.vBox(self.controlArea, "Bayes factors")
-        gui.checkBox(
-            box,
-            self,
-            "decorrelate",
-            "Skip near-duplicates",
-            callback=self.apply,
-            tooltip="Keeps neighbouring wavelengths from filling the whole budget.",
-        )
-        gui.doubleSpin(
-            gui.indentedBox(box),
-            self,
-            "max_correlation",
-            0.1,
-            1,
-            0.001,
-            decimals=4,
-            label="Correlation from:",
-            alignment=Qt.AlignRight,
-            callback=self.apply,
-            tooltip="A variable at least this correlated with a kept one is skipped.",
-        )
-        gui.checkBox(
-            box,
-            self,
-            "limited",
-            "Use only the selected partitions",
-            callback=self.apply,
-            tooltip="Keep variables for the partitions selected in the list below the plot.",
-        )
+        hint = "Keeps neighbouring wavelengths from filling the whole budget."
+        check_box(box, self, "decorrelate", self.apply, "Skip near-duplicates", hint)
+        hint = "A variable at least this correlated with a kept one is skipped."
+        row, limits = gui.indentedBox(box), (0.1, 1, 0.001)
+        spin(row, self, "max_correlation", limits, self.apply, "Correlation from:", hint, 4)
+        hint = "Keep variables for the partitions selected in the list below the plot."
+        check_box(box, self, "limited", self.apply, "Use only the selected partitions", hint)
+        self.status = text_label(self.controlArea, margin=4)
         gui.rubber(self.controlArea)
-
-    def sizeHint(self) -> QSize:
-        return QSize(980, 620)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -189,8 +152,15 @@ class OWBayesFactorScreener(BackgroundWidget):
         information.fewer_variables.clear()
         information.categorical.clear()
         if self.outcome is None or self.data is None:
+            self.status.setText(
+                "Connect Data with a class to see the evidence." if self.data is None else ""
+            )
             return
         rankings = self.outcome.rankings
+        self.status.setText(
+            f"Kept {len(rankings.kept):,} of {len(rankings.features):,} variables.\n\n"
+            "The list starts with the groups of classes that are hardest to tell apart."
+        )
         if rankings.family in (TWO_BLOCKS, PAIRS):
             information.fewer_partitions(rankings.family)
         if len(rankings.kept) < min(self.n_variables, len(rankings.features)):
@@ -216,8 +186,7 @@ class OWBayesFactorScreener(BackgroundWidget):
     def _selection_changed(self) -> None:
         if self.method != "bayes":
             return
-        rows = [index.row() for index in self.partitions.selectionModel().selectedRows()]
-        self.selection = [self._listed[i] for i in self.partitions.table.mapToSourceRows(rows)]
+        self.selection = [self._listed[row] for row in self.partitions.selected_rows()]
         self._draw()
         if self.limited:
             self.apply()

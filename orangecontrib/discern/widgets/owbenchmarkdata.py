@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QHeaderView, QLabel
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QHeaderView
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -11,6 +11,10 @@ from Orange.widgets.widget import Msg, Output, OWWidget
 
 from orangecontrib.discern.data.catalogue import BENCHMARKS, load_benchmark
 from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
+from orangecontrib.discern.widgets.common.controls import (
+    button,
+    text_label,
+)
 from orangecontrib.discern.widgets.common.report import report_items
 from orangecontrib.discern.widgets.common.tables import ColumnsView
 
@@ -23,6 +27,7 @@ class OWBenchmarkData(BackgroundWidget):
     icon = "icons/BenchmarkData.svg"
     priority = 10
     keywords = "datasets, mulan, meat, emotions, samples, download"
+    preferred_size = (660, 440)
     want_main_area = False
 
     class Outputs:
@@ -44,17 +49,11 @@ class OWBenchmarkData(BackgroundWidget):
         self.view.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeToContents)
         self.view.select_row(NAMES.index(self.dataset))
         self.view.selectionModel().selectionChanged.connect(self._choose)
-        self.about = QLabel(wordWrap=True, textInteractionFlags=Qt.TextSelectableByMouse)
         self.controlArea.layout().addWidget(self.view)
-        gui.vBox(self.controlArea, "About").layout().addWidget(self.about)
-        self.download_button = gui.button(
-            self.buttonsArea,
-            self,
-            "Download",
-            callback=self._download,
-            autoDefault=False,
-            tooltip="Fetch the data set from GitHub and keep it for offline use.",
-        )
+        box = gui.vBox(self.controlArea, "About")
+        self.about = text_label(box, textInteractionFlags=Qt.TextSelectableByMouse)
+        hint = "Fetch the data set from GitHub and keep it for offline use."
+        self.download_button = button(self.buttonsArea, "Download", self._download, hint)
         self.handleNewSignals()
 
     def job(self) -> Job | None:
@@ -69,8 +68,7 @@ class OWBenchmarkData(BackgroundWidget):
         data, test_data = self.outcome or (None, None)
         if data is not None:
             self.download_button.setEnabled(False)
-            self.view.table.columns = list(self._listing().values())
-            self.view.viewport().update()
+            self.view.refresh(self._listing())
         self.Outputs.data.send(data)
         self.Outputs.test_data.send(test_data)
 
@@ -78,9 +76,6 @@ class OWBenchmarkData(BackgroundWidget):
         benchmark = BENCHMARKS[self.dataset]
         items = {"Description": benchmark.description, "Source": benchmark.credit}
         report_items(self, benchmark.title, items)
-
-    def sizeHint(self) -> QSize:
-        return QSize(660, 440)
 
     def _listing(self) -> dict[str, list[str]]:
         benchmarks = BENCHMARKS.values()

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-from AnyQt.QtCore import QSize, Qt
 from Orange.data import Table
 from Orange.preprocess.preprocess import Preprocess
 from Orange.widgets import gui
@@ -18,7 +16,13 @@ from orangecontrib.discern.modelling.multilabel.shrinkage import CanonicalShrink
 from orangecontrib.discern.modelling.multilabel.shrinkage_model import CanonicalShrinkageModel
 from orangecontrib.discern.modelling.multilabel.shrinkage_summary import choices
 from orangecontrib.discern.widgets.common.background import Job
-from orangecontrib.discern.widgets.common.controls import Choice
+from orangecontrib.discern.widgets.common.controls import (
+    Choice,
+    button,
+    check_box,
+    spin,
+    text_label,
+)
 from orangecontrib.discern.widgets.common.learner import LearnerWidget
 from orangecontrib.discern.widgets.common.report import report_text
 from orangecontrib.discern.widgets.views.canonical import CanonicalPlot
@@ -54,14 +58,15 @@ class OWCanonicalShrinkage(LearnerWidget):
     icon = "icons/CanonicalShrinkage.svg"
     priority = 30
     keywords = "multi-label, multilabel, curds and whey, ficyreg, reduced rank, ridge"
+    preferred_size = (960, 600)
     graph_name = "plot"
 
     class Inputs(LearnerWidget.Inputs):
         preprocessor = Input("Preprocessor", Preprocess)
 
     class Outputs(LearnerWidget.Outputs):
-        coefficients = Output("Coefficients", Table, default=True)
-        canonical_scores = Output("Canonical Scores", Table)
+        coefficients = Output("Coefficients", Table, explicit=True)
+        canonical_scores = Output("Canonical Scores", Table, explicit=True)
 
     class Warning(OWWidget.Warning):
         identifiers = Msg("Left out, because nearly every row has its own value: {}.")
@@ -86,70 +91,29 @@ class OWCanonicalShrinkage(LearnerWidget):
             ("Self-tuning", "auto", "auto", "Choose everything from leave-one-out scores."),
             ("Paper's Fit", "cw", "none", "Bierman's curds-and-whey, with no ridge."),
         ):
-            callback = partial(self.use_preset, shrinkage, ridge_mode)
-            gui.button(
-                presets, self, text, lambda _=0, f=callback: f(), tooltip=hint, autoDefault=False
-            )
+            button(presets, text, partial(self.use_preset, shrinkage, ridge_mode), hint)
         hint = "How to damp the blends of labels that the features predict poorly."
         Choice(box, self, "shrinkage", SHRINKAGES, changed, "Shrinkage:", hint)
         hint = "How many canonical directions reduced rank keeps."
-        gui.spin(box, self, "rank", 0, 5000, label="Rank:", callback=changed, tooltip=hint)
+        spin(box, self, "rank", (0, 5000), changed, "Rank:", hint)
         self.controls.rank.setSpecialValueText("Automatic")
         hint = "A penalty on large coefficients, which matters most when features are many."
         Choice(box, self, "ridge_mode", RIDGES, changed, "Ridge:", hint)
-        gui.doubleSpin(
-            box,
-            self,
-            "ridge",
-            0.001,
-            1e7,
-            decimals=3,
-            label="Penalty:",
-            callback=changed,
-            tooltip="The fixed ridge penalty, on standardised features.",
-        )
-        gui.checkBox(
-            box,
-            self,
-            "kernel",
-            "Non-linear (RBF kernel)",
-            callback=changed,
-            tooltip="Often more accurate, but it has no t-values and keeps training rows.",
-        )
+        hint = "The fixed ridge penalty, on standardised features."
+        spin(box, self, "ridge", (0.001, 1e7), changed, "Penalty:", hint, decimals=3)
+        hint = "Often more accurate, but it has no t-values and keeps training rows."
+        check_box(box, self, "kernel", changed, "Non-linear (RBF kernel)", hint)
         box = gui.vBox(self.controlArea, "Options")
-        gui.spin(
-            box,
-            self,
-            "n_features",
-            1,
-            100_000,
-            label="Keep best features:",
-            checked="select_features",
-            callback=changed,
-            checkCallback=changed,
-            tooltip="Keep the features that an F-test relates most to all the labels.",
-        )
-        self.bootstrap_box = gui.vBox(box)
-        gui.spin(
-            self.bootstrap_box,
-            self,
-            "draws",
-            20,
-            10_000,
-            20,
-            label="Bootstrap draws:",
-            checked="use_bootstrap",
-            callback=changed,
-            checkCallback=changed,
-            tooltip="Add 95% intervals to the Coefficients output. Each draw is a fit.",
-        )
+        label = "Keep best features:"
+        hint = "Keep the features that an F-test relates most to all the labels."
+        spin(box, self, "n_features", (1, 100_000), changed, label, hint, checked="select_features")
+        self.bootstrap_box = box = gui.vBox(box)
+        label = "Bootstrap draws:"
+        hint = "Add 95% intervals to the Coefficients output. Each draw is a fit."
+        spin(box, self, "draws", (20, 10_000, 20), changed, label, hint, checked="use_bootstrap")
         self.plot = CanonicalPlot()
         self.mainArea.layout().addWidget(self.plot, 1)
-        self.fit_label = gui.widgetLabel(gui.vBox(self.mainArea, "Fitted model"))
-        self.fit_label.setTextFormat(Qt.PlainText)
-        self.fit_label.setWordWrap(True)
-        self._enable_controls()
-        self.show_fit()
+        self.fit_label = text_label(gui.vBox(self.mainArea, "Fitted model"))
 
     @Inputs.preprocessor
     def set_preprocessor(self, preprocessor: Preprocess | None) -> None:
@@ -160,11 +124,7 @@ class OWCanonicalShrinkage(LearnerWidget):
         self.shrinkage, self.ridge_mode, self.kernel = shrinkage, ridge_mode, False
         self.settings_changed()
 
-    def settings_changed(self) -> None:
-        self._enable_controls()
-        super().settings_changed()
-
-    def _enable_controls(self) -> None:
+    def suit_controls(self) -> None:
         self.controls.rank.box.setEnabled(self.shrinkage == "rr")
         self.controls.ridge.box.setEnabled(self.ridge_mode == "fixed")
         self.controls.kernel.setEnabled(self.ridge_mode != "none")
@@ -196,17 +156,16 @@ class OWCanonicalShrinkage(LearnerWidget):
         self.Outputs.coefficients.send(None if results is None else results.coefficients)
         self.Outputs.canonical_scores.send(None if results is None else results.canonical_scores)
         if results is None:
-            self.plot.show_directions(np.zeros(0), np.zeros(0))
-            self.fit_label.setText("Connect data with labels to see the fit.")
+            self.plot.reset()
+            self.fit_label.setText(
+                "Connect Data with labels to see the fit." if self.data is None else ""
+            )
             return
         model = results.model
         self.plot.show_directions(model.canonical_correlations, model.shrinkage_factors)
         self.fit_label.setText("\n".join(f"{k}: {v}" for k, v in choices(model).items()))
         if model.features.ignored:
             self.Warning.identifiers(name_list(model.features.ignored))
-
-    def sizeHint(self) -> QSize:
-        return QSize(900, 560)
 
     def described_settings(self) -> dict[str, object]:
         return {

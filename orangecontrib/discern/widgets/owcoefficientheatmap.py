@@ -1,11 +1,8 @@
 """Coefficient Heatmap: which features matter for which labels."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QWidget
 from Orange.base import Model
 from Orange.data import Table
 from Orange.widgets import gui
@@ -16,13 +13,20 @@ from orangecontrib.discern.algorithms.progress import Progress
 from orangecontrib.discern.modelling.heatmap import Display, Heatmap, coefficients_of
 from orangecontrib.discern.modelling.matching import name_list
 from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
-from orangecontrib.discern.widgets.common.controls import Choice
+from orangecontrib.discern.widgets.common.controls import (
+    Choice,
+    button,
+    check_box,
+    spin,
+    text_label,
+)
 from orangecontrib.discern.widgets.common.report import report_items
 from orangecontrib.discern.widgets.views.heatmap import HeatmapView
 
 QUANTITIES = {"values": "Coefficients", "t_values": "t-values"}
 COLUMN_ORDERS = {"data": "As in the data", "strength": "Strongest first", "clustered": "Clustered"}
 ROW_ORDERS = {**COLUMN_ORDERS, "peak": "By strongest label"}
+NO_MODEL = "Connect a Model. A learner's widget gives one once it has Data."
 
 
 class Outcome(NamedTuple):
@@ -52,10 +56,11 @@ class OWCoefficientHeatmap(BackgroundWidget):
     icon = "icons/CoefficientHeatmap.svg"
     priority = 70
     keywords = "coefficients, t-values, q-values, significant, multi-label, explain"
+    preferred_size = (1150, 660)
     graph_name = "plot"
 
     class Inputs:
-        model = Input("Model", Model)
+        model = Input("Model", Model, default=True)
         data = Input("Data", Table)
 
     class Outputs:
@@ -94,90 +99,35 @@ class OWCoefficientHeatmap(BackgroundWidget):
 
     def _add_cell_controls(self) -> None:
         box = gui.vBox(self.controlArea, "Show")
-        self.quantities = Choice(
-            box,
-            self,
-            "quantity",
-            QUANTITIES,
-            self.recompute,
-            tooltip="A t-value is a coefficient divided by its standard error.",
-        )
-        gui.checkBox(
-            box,
-            self,
-            "absolute",
-            "Absolute values",
-            callback=self.recompute,
-            tooltip="Colour by size alone, whatever the sign.",
-        )
+        changed = self.recompute
+        hint = "A t-value is a coefficient divided by its standard error."
+        self.quantities = Choice(box, self, "quantity", QUANTITIES, changed, tooltip=hint)
+        hint = "Colour by size alone, whatever the sign."
+        check_box(box, self, "absolute", changed, "Absolute values", hint)
         box = gui.vBox(self.controlArea, "Blank out cells")
-        spin = partial(
-            gui.doubleSpin,
-            box,
-            self,
-            callback=self.recompute,
-            alignment=Qt.AlignRight,
-            controlWidth=85,
-            keyboardTracking=False,
-        )
         hint = "Cells no larger than this, whatever their sign, are blank. 0 shows them all."
-        self.cut_offs = {
-            "values": spin(
-                "value_cut_off", 0, 9999, 0.01, label="Size up to:", decimals=3, tooltip=hint
-            ),
-            "t_values": spin(
-                "t_cut_off", 0, 9999, 0.5, label="|t| up to:", decimals=2, tooltip=hint
-            ),
-        }
-        spin(
-            "max_q",
-            0.001,
-            1,
-            0.01,
-            label="q-value over:",
-            decimals=3,
-            checked="mask_by_q",
-            checkCallback=self.recompute,
-            tooltip="The expected share of false discoveries among the cells that stay.",
-        )
+        spin(box, self, "value_cut_off", (0, 9999, 0.01), changed, "Size up to:", hint, decimals=3)
+        spin(box, self, "t_cut_off", (0, 9999, 0.5), changed, "|t| up to:", hint, decimals=2)
+        self.cut_offs = {"values": self.controls.value_cut_off, "t_values": self.controls.t_cut_off}
+        hint = "The expected share of false discoveries among the cells that stay."
+        spin(box, self, "max_q", (0.001, 1, 0.01), changed, "q-value over:", hint, 3, "mask_by_q")
 
     def _add_layout_controls(self) -> None:
         box = gui.vBox(self.controlArea, "Order and zoom")
         hint = "Strength is the largest absolute value. Clustering puts similar patterns together."
         Choice(box, self, "row_order", ROW_ORDERS, self.recompute, "Rows:", hint)
         Choice(box, self, "column_order", COLUMN_ORDERS, self.recompute, "Columns:", hint)
-        self._add_buttons(
-            box,
-            (
-                "Show All",
-                "Fit the whole matrix. The mouse wheel zooms.",
-                lambda: self.plot.zoom(named=False),
-            ),
-            (
-                "Show Names",
-                "Zoom until every row and column is named.",
-                lambda: self.plot.zoom(named=True),
-            ),
-        )
-        box = gui.vBox(self.controlArea, "Significant inputs and selection")
-        self.status = gui.widgetLabel(box, wordWrap=True, textFormat=Qt.PlainText)
-        self._add_buttons(
-            box,
-            (
-                "Select These",
-                "Select the significant inputs. Or click or drag over rows; Ctrl or Shift adds.",
-                self._select_significant,
-            ),
-            ("Select None", "Clear the selection.", lambda: self.select([])),
-        )
-
-    def _add_buttons(self, box: QWidget, *buttons: tuple[str, str, Callable[[], None]]) -> None:
         row = gui.hBox(box)
-        for text, hint, action in buttons:
-            gui.button(row, self, text, action, tooltip=hint, autoDefault=False)
-
-    def sizeHint(self) -> QSize:
-        return QSize(1150, 660)
+        hint = "Fit the whole matrix. The mouse wheel zooms."
+        button(row, "Show All", partial(self.plot.zoom, named=False), hint)
+        hint = "Zoom until every row and column is named."
+        button(row, "Show Names", partial(self.plot.zoom, named=True), hint)
+        box = gui.vBox(self.controlArea, "Significant inputs and selection")
+        self.status = text_label(box, minimumWidth=230)
+        row = gui.hBox(box)
+        hint = "Select the significant inputs. Or click or drag over rows; Ctrl or Shift adds."
+        button(row, "Select These", self._select_significant, hint)
+        button(row, "Select None", lambda: self.select([]), "Clear the selection.")
 
     @Inputs.model
     def set_model(self, model: Model | None) -> None:
@@ -216,7 +166,9 @@ class OWCoefficientHeatmap(BackgroundWidget):
         self.plot.set_heatmap(heatmap)
         self.plot.set_selection(self.selection)
         self._suit_controls(heatmap)
-        self.status.setText(heatmap.overview() if heatmap else "")
+        self.status.setText(
+            heatmap.overview() if heatmap else NO_MODEL if self.model is None else ""
+        )
         self.Warning.absent(name_list(absent), shown=bool(absent))
         self.Information.no_data(shown=bool(heatmap and self.selection) and self.data is None)
         self.Outputs.selected_features.send(selected)
@@ -227,8 +179,8 @@ class OWCoefficientHeatmap(BackgroundWidget):
         has_t = heatmap is None or heatmap.matrix.t_values is not None
         names = QUANTITIES | ({"values": heatmap.matrix.kind} if heatmap else {})
         self.quantities.set_options(names if has_t else {"values": names["values"]})
-        for quantity, spin in self.cut_offs.items():
-            spin.box.setVisible(quantity == (self.quantity if has_t else "values"))
+        for quantity, cut_off in self.cut_offs.items():
+            cut_off.box.setVisible(quantity == (self.quantity if has_t else "values"))
         self.controls.mask_by_q.parent().setEnabled(
             heatmap is None or heatmap.matrix.q_values is not None
         )

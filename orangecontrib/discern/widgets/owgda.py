@@ -2,9 +2,8 @@
 
 from functools import partial
 
-from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtGui import QFont, QFontDatabase
-from AnyQt.QtWidgets import QPlainTextEdit, QSplitter, QTabWidget
+from AnyQt.QtWidgets import QPlainTextEdit, QTabWidget
 from Orange.data import Table
 from Orange.preprocess import Preprocess
 from Orange.widgets import gui
@@ -19,7 +18,13 @@ from orangecontrib.discern.modelling.discriminant.overviews import (
     gda_overview,
 )
 from orangecontrib.discern.widgets.common.background import Job
-from orangecontrib.discern.widgets.common.controls import Choice
+from orangecontrib.discern.widgets.common.controls import (
+    Choice,
+    check_box,
+    spin,
+    stacked,
+    text_label,
+)
 from orangecontrib.discern.widgets.common.learner import LearnerWidget
 from orangecontrib.discern.widgets.common.plots import Plot
 from orangecontrib.discern.widgets.common.report import report_table, report_text
@@ -61,6 +66,7 @@ class OWGDA(LearnerWidget):
     icon = "icons/GDA.svg"
     priority = 100
     keywords = "gda, discriminant, lda, qda, mclust, spectra, stepwise, variable selection"
+    preferred_size = (1100, 660)
     graph_name = "shown_plot"
 
     class Inputs(LearnerWidget.Inputs):
@@ -68,8 +74,8 @@ class OWGDA(LearnerWidget):
         preprocessor = Input("Preprocessor", Preprocess)
 
     class Outputs(LearnerWidget.Outputs):
-        reduced_data = Output("Reduced Data", Table, default=True)
-        search_steps = Output("Search Steps", Table)
+        reduced_data = Output("Reduced Data", Table, explicit=True)
+        search_steps = Output("Search Steps", Table, explicit=True)
 
     class Warning(OWWidget.Warning):
         nothing_selected = Msg("No variable tells the classes apart; all rows get one prediction.")
@@ -92,48 +98,20 @@ class OWGDA(LearnerWidget):
     def add_controls(self) -> None:
         changed = self.settings_changed
         box = gui.vBox(self.controlArea, "Model")
-        Choice(
-            box,
-            self,
-            "covariance",
-            COVARIANCES,
-            changed,
-            "Covariance:",
-            "How the classes' covariances may differ. Automatic chooses by cross-validation.",
-        ).setMinimumContentsLength(20)
-        Choice(
-            box,
-            self,
-            "search",
-            SEARCHES,
-            changed,
-            "Search:",
-            "Greedy adds the best variable at each step; headlong the first that helps.",
+        hint = "How the classes' covariances may differ. Automatic chooses by cross-validation."
+        Choice(box, self, "covariance", COVARIANCES, changed, "Covariance:", hint)
+        hint = "Greedy adds the best variable at each step; headlong the first that helps."
+        Choice(box, self, "search", SEARCHES, changed, "Search:", hint)
+        for choice in (self.controls.covariance, self.controls.search):
+            choice.setMinimumContentsLength(22)
+        label = "Committee of:"
+        hint = "Average many selections, each on its own variables. Often more accurate."
+        spin(
+            box, self, "committee", (2, MAX_MEMBERS), changed, label, hint, checked="use_committee"
         )
-        gui.spin(
-            box,
-            self,
-            "committee",
-            2,
-            MAX_MEMBERS,
-            label="Committee of",
-            checked="use_committee",
-            alignment=Qt.AlignRight,
-            callback=changed,
-            checkCallback=changed,
-            tooltip="Average many selections, each on its own variables. Often more accurate.",
-        )
-        gui.checkBox(
-            box,
-            self,
-            "updating",
-            "Learn from unlabelled rows too",
-            callback=changed,
-            tooltip="Updating: EM on the rows of unknown class and on Unlabelled Data.",
-        )
-        self.status = gui.widgetLabel(
-            self.controlArea, wordWrap=True, textFormat=Qt.PlainText, margin=4
-        )
+        hint = "Updating: EM on the rows of unknown class and on Unlabelled Data."
+        check_box(box, self, "updating", changed, "Learn from unlabelled rows too", hint)
+        self.status = text_label(self.controlArea, margin=4)
         self._add_views()
 
     def _add_views(self) -> None:
@@ -143,12 +121,8 @@ class OWGDA(LearnerWidget):
         font = QFontDatabase.systemFont(QFontDatabase.FixedFont)
         font.setStyleHint(QFont.Monospace)
         self.summary.setFont(font)
-        splitter = QSplitter(Qt.Vertical, childrenCollapsible=False)
-        splitter.addWidget(self.variables)
-        splitter.addWidget(self.steps)
-        splitter.setSizes([420, 180])
         self.tabs = QTabWidget()
-        self.tabs.addTab(splitter, "Variables")
+        self.tabs.addTab(stacked(self.variables, self.steps, (420, 180)), "Variables")
         self.tabs.addTab(self.samples, "Samples")
         self.tabs.addTab(self.verdicts, "Unlabelled Rows")
         self.tabs.addTab(self.summary, "Summary")
@@ -158,9 +132,6 @@ class OWGDA(LearnerWidget):
     def shown_plot(self) -> Plot:
         """The plot that is saved and reported."""
         return self.samples if self.tabs.currentWidget() is self.samples else self.variables
-
-    def sizeHint(self) -> QSize:
-        return QSize(1020, 620)
 
     @Inputs.unlabelled_data
     def set_unlabelled_data(self, data: Table | None) -> None:
@@ -203,7 +174,9 @@ class OWGDA(LearnerWidget):
         self.samples.show_samples(outcome.coordinates, outcome.groups, model.domain.class_var)
 
     def _inform(self) -> None:
-        self.status.clear()
+        self.status.setText(
+            "Connect Data with a class to see the fit." if self.data is None else ""
+        )
         self.Warning.clear()
         self.Information.categorical.clear()
         self.Information.nothing_to_update.clear()

@@ -3,8 +3,7 @@
 from functools import partial
 from typing import NamedTuple
 
-from AnyQt.QtCore import QModelIndex, QSignalBlocker, QSize, Qt
-from AnyQt.QtWidgets import QSplitter
+from AnyQt.QtCore import QModelIndex, QSignalBlocker
 from Orange.base import Model
 from Orange.data import Table
 from Orange.widgets import gui
@@ -14,7 +13,11 @@ from Orange.widgets.widget import Input, Output
 from orangecontrib.discern.algorithms.progress import Progress
 from orangecontrib.discern.modelling.multilabel.predictions import Explanation, PredictedData
 from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
-from orangecontrib.discern.widgets.common.controls import Choice
+from orangecontrib.discern.widgets.common.controls import (
+    Choice,
+    stacked,
+    text_label,
+)
 from orangecontrib.discern.widgets.common.report import report_items, report_table
 from orangecontrib.discern.widgets.views.predictions import ContributionPlot, PredictionsView
 
@@ -40,11 +43,12 @@ class OWMultiLabelPredictions(BackgroundWidget):
     icon = "icons/MultiLabelPredictions.svg"
     priority = 80
     keywords = "predict, explain, contributions, probabilities, tags, multi-label"
+    preferred_size = (1200, 660)
     graph_name = "plot"
 
     class Inputs:
         data = Input("Data", Table, default=True)
-        model = Input("Model", Model)
+        model = Input("Model", Model, default=True)
 
     class Outputs:
         predictions = Output("Predictions", Table, default=True)
@@ -58,29 +62,20 @@ class OWMultiLabelPredictions(BackgroundWidget):
         self.data: Table | None = None
         self.model: Model | None = None
 
-        self.status = gui.widgetLabel(
-            gui.vBox(self.controlArea, "Rows"), minimumWidth=190, maximumWidth=190, wordWrap=True
-        )
+        self.status = text_label(gui.vBox(self.controlArea, "Rows"), minimumWidth=190)
         box = gui.vBox(self.controlArea, "Label to explain")
         hint = "The label whose score the bars explain, for the selected row."
         self.labels = Choice(box, self, "label", LIKELIEST, self.recompute, tooltip=hint)
         advice = "Click a row, or one of its probabilities, to see the reasons."
-        gui.widgetLabel(box, advice, minimumWidth=190, maximumWidth=190, wordWrap=True)
+        text_label(box, advice)
         gui.rubber(self.controlArea)
 
         self.view, self.plot, lower = PredictionsView(), ContributionPlot(), gui.vBox(None)
-        self.verdict = gui.widgetLabel(lower, textFormat=Qt.PlainText, wordWrap=True)
+        self.verdict = text_label(lower)
         lower.layout().addWidget(self.plot, 1)
-        splitter = QSplitter(Qt.Vertical, childrenCollapsible=False)
-        splitter.addWidget(self.view)
-        splitter.addWidget(lower)
-        splitter.setSizes([300, 330])
-        self.mainArea.layout().addWidget(splitter)
+        self.mainArea.layout().addWidget(stacked(self.view, lower, (300, 330)))
         self.view.selectionModel().currentChanged.connect(self._cell_picked)
         self.show_result()
-
-    def sizeHint(self) -> QSize:
-        return QSize(1200, 660)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -134,6 +129,6 @@ class OWMultiLabelPredictions(BackgroundWidget):
             return
         predicted, explanation = self.outcome
         report_items(self, "", {"Model": predicted.model.name, "Rows": predicted.overview()})
-        report_table(self, "Predictions", self.view.table, self.view.predictions.first_label)
         report_items(self, "Explanation", {"Decision": explanation.verdict()})
         self.report_plot()
+        report_table(self, "Predictions", self.view.table, self.view.predictions.first_label)

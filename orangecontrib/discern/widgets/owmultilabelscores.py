@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QSplitter
 from Orange.base import Learner
 from Orange.data import Table
 from Orange.evaluation import Results
@@ -23,7 +21,13 @@ from orangecontrib.discern.modelling.multilabel.results import (
     LearnerResult,
 )
 from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
-from orangecontrib.discern.widgets.common.controls import Choice
+from orangecontrib.discern.widgets.common.controls import (
+    Choice,
+    check_box,
+    spin,
+    stacked,
+    text_label,
+)
 from orangecontrib.discern.widgets.common.report import report_items, report_table
 from orangecontrib.discern.widgets.common.tables import ColumnsView
 from orangecontrib.discern.widgets.views.scores import ScoresView, hints
@@ -83,11 +87,12 @@ class OWMultiLabelScores(BackgroundWidget):
     icon = "icons/MultiLabelScores.svg"
     priority = 60
     keywords = "test and score, cross-validation, evaluate, hamming loss, multi-label"
+    preferred_size = (1260, 600)
 
     class Inputs:
         data = Input("Data", Table, default=True)
         test_data = Input("Test Data", Table)
-        learners = MultiInput("Learners", Learner, filter_none=True)
+        learners = MultiInput("Learners", Learner, default=True, filter_none=True)
 
     class Outputs:
         scores = Output("Scores", Table, default=True)
@@ -117,69 +122,33 @@ class OWMultiLabelScores(BackgroundWidget):
 
     def _add_controls(self) -> None:
         box = gui.vBox(self.controlArea, "Testing")
-        gui.checkBox(
-            box,
-            self,
-            "use_test_data",
-            "Use Test Data if connected",
-            callback=self._sampling_changed,
-            tooltip="Fit to Data and score on Test Data, instead of cross-validating.",
-        )
+        changed = self._sampling_changed
+        hint = "Fit to Data and score on Test Data, instead of cross-validating."
+        check_box(box, self, "use_test_data", changed, "Use Test Data if connected", hint)
         self.folds_box = box = gui.vBox(self.controlArea, "Cross-validation")
-        spin = partial(
-            gui.spin,
-            box,
-            self,
-            callback=self._sampling_changed,
-            alignment=Qt.AlignRight,
-            controlWidth=80,
-            keyboardTracking=False,
+        hint = "Each fold is tested once, on a model fitted to the others."
+        spin(box, self, "folds", (2, 100), changed, "Folds:", hint)
+        hint = "The same seed gives the same folds."
+        spin(box, self, "seed", (0, 999_999), changed, "Random seed:", hint)
+        text_label(box, "Keep rows together by:")
+        hint = (
+            "Rows with one value of this column share a fold, and the column is not\n"
+            "learnt from. With no groups, every label is spread evenly over the folds."
         )
-        spin(
-            "folds",
-            2,
-            100,
-            label="Folds:",
-            tooltip="Each fold is tested once, on a model fitted to the others.",
-        )
-        spin(
-            "seed", 0, 999_999, label="Random seed:", tooltip="The same seed gives the same folds."
-        )
-        gui.widgetLabel(box, "Keep rows together by:")
-        self.groups = Choice(
-            box,
-            self,
-            "group",
-            NO_GROUP,
-            self._sampling_changed,
-            tooltip="Rows with one value of this column share a fold, and the column is not\n"
-            "learnt from. With no groups, every label is spread evenly over the folds.",
-        )
-        self.labels = Choice(
-            gui.vBox(self.controlArea, "Label for Evaluation Results"),
-            self,
-            "label",
-            {},
-            self.recompute,
-            tooltip="The label that Confusion Matrix and ROC Analysis will show.",
-        )
+        self.groups = Choice(box, self, "group", NO_GROUP, changed, tooltip=hint)
+        box = gui.vBox(self.controlArea, "Label for Evaluation Results")
+        hint = "The label that Confusion Matrix and ROC Analysis will show."
+        self.labels = Choice(box, self, "label", {}, self.recompute, tooltip=hint)
         gui.rubber(self.controlArea)
 
     def _add_tables(self) -> None:
-        splitter = QSplitter(Qt.Vertical, childrenCollapsible=False)
-        self.mainArea.layout().addWidget(splitter)
         upper, lower = gui.vBox(None), gui.vBox(None)
-        self.heading = gui.widgetLabel(upper, textFormat=Qt.PlainText, wordWrap=True)
-        self.label_heading = gui.widgetLabel(lower, textFormat=Qt.PlainText, wordWrap=True)
+        self.heading, self.label_heading = text_label(upper), text_label(lower)
         self.scores_view, self.labels_view = ScoresView(), ColumnsView()
-        for box, view in ((upper, self.scores_view), (lower, self.labels_view)):
-            box.layout().addWidget(view)
-            splitter.addWidget(box)
-        splitter.setSizes([300, 200])
+        upper.layout().addWidget(self.scores_view)
+        lower.layout().addWidget(self.labels_view)
+        self.mainArea.layout().addWidget(stacked(upper, lower, (300, 200)))
         self.scores_view.selectionModel().selectionChanged.connect(self._learner_picked)
-
-    def sizeHint(self) -> QSize:
-        return QSize(1200, 600)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:

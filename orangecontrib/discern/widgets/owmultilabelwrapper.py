@@ -17,7 +17,11 @@ from orangecontrib.discern.modelling.multilabel.wrapper import (
     WrapperModel,
 )
 from orangecontrib.discern.widgets.common.background import Job
-from orangecontrib.discern.widgets.common.controls import Choice
+from orangecontrib.discern.widgets.common.controls import (
+    Choice,
+    spin,
+    text_label,
+)
 from orangecontrib.discern.widgets.common.learner import LearnerWidget
 
 EXPLANATIONS = {
@@ -46,7 +50,7 @@ class OWMultiLabelWrapper(LearnerWidget):
     resizing_enabled = False
 
     class Inputs(LearnerWidget.Inputs):
-        base_learner = Input("Base Learner", Learner)
+        base_learner = Input("Base Learner", Learner, default=True)
 
     class Information(LearnerWidget.Information):
         keeps_rows = Msg("The base learner keeps training rows, so a saved model contains them.")
@@ -59,25 +63,16 @@ class OWMultiLabelWrapper(LearnerWidget):
     base_learner: Learner | None = None
 
     def add_controls(self) -> None:
+        changed = self.settings_changed
         box = gui.vBox(self.controlArea, "Method")
         hint = "How a classifier of one target is made to predict several labels."
-        Choice(box, self, "method", METHODS, self.settings_changed, tooltip=hint)
-        self.explanation = gui.widgetLabel(box, wordWrap=True, alignment=Qt.AlignTop)
+        Choice(box, self, "method", METHODS, changed, tooltip=hint)
+        self.explanation = text_label(box, alignment=Qt.AlignTop)
         self.explanation.setMinimumSize(300, 3 * self.fontMetrics().height())
-        spin = partial(
-            gui.spin,
-            box,
-            self,
-            callback=self.settings_changed,
-            alignment=Qt.AlignRight,
-            controlWidth=90,
-            keyboardTracking=False,
-        )
-        spin("chains", 1, 100, label="Chains:", tooltip="How many chains are averaged.")
-        spin("trees", 1, 5000, 10, label="Trees:", tooltip="The size of the forest.")
-        spin(
-            "seed", 0, 999_999, label="Random seed:", tooltip="The same seed gives the same model."
-        )
+        spin(box, self, "chains", (1, 100), changed, "Chains:", "How many chains are averaged.")
+        spin(box, self, "trees", (1, 5000, 10), changed, "Trees:", "The size of the forest.")
+        hint = "The same seed gives the same model."
+        spin(box, self, "seed", (0, 999_999), changed, "Random seed:", hint)
 
     @Inputs.base_learner
     def set_base_learner(self, learner: Learner | None) -> None:
@@ -87,16 +82,11 @@ class OWMultiLabelWrapper(LearnerWidget):
     def _kind(self) -> str:
         return "forest" if self.base_learner is None else self.method
 
-    def settings_changed(self) -> None:
-        self._suit_controls()
-        super().settings_changed()
-
-    def _suit_controls(self) -> None:
+    def suit_controls(self) -> None:
         self.explanation.setText(EXPLANATIONS[self._kind])
         self.controls.method.setEnabled(self._kind != "forest")
         self.controls.chains.box.setEnabled(self._kind == "chains")
         self.controls.trees.box.setEnabled(self._kind == "forest")
-        self.controls.learner_name.setPlaceholderText(self.default_name())
 
     def create_learner(self) -> MultiLabelWrapper:
         return MultiLabelWrapper(self.base_learner, self.method, self.chains, self.trees, self.seed)
@@ -108,7 +98,6 @@ class OWMultiLabelWrapper(LearnerWidget):
         return partial(run, learner, data)
 
     def show_fit(self) -> None:
-        self._suit_controls()
         self.Information.keeps_rows(shown=bool(self.outcome and self.outcome.model.keeps_rows))
 
     def described_settings(self) -> dict[str, object]:

@@ -6,8 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import QSize
-from AnyQt.QtWidgets import QLabel, QTabWidget
+from AnyQt.QtWidgets import QTabWidget
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -20,6 +19,11 @@ from orangecontrib.discern.data.labels import Coding
 from orangecontrib.discern.data.selection import select_labels
 from orangecontrib.discern.data.tags import Tags
 from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
+from orangecontrib.discern.widgets.common.controls import (
+    button,
+    spin,
+    text_label,
+)
 from orangecontrib.discern.widgets.common.report import report_items, report_table
 from orangecontrib.discern.widgets.common.tables import ColumnsView
 from orangecontrib.discern.widgets.views.cooccurrence import CooccurrencePlot
@@ -81,6 +85,7 @@ class OWSelectLabels(BackgroundWidget):
     icon = "icons/SelectLabels.svg"
     priority = 20
     keywords = "multi-label, multilabel, tags, targets, cardinality, co-occurrence"
+    preferred_size = (1150, 660)
     graph_name = "plot"
 
     class Inputs:
@@ -104,27 +109,14 @@ class OWSelectLabels(BackgroundWidget):
         self.columns.ticked.connect(self._tick)
         self.columns.reread.connect(self._reread)
         box.layout().addWidget(self.columns)
-        gui.spin(
-            self.controlArea,
-            self,
-            "min_rows",
-            0,
-            1_000_000,
-            box="Rare labels",
-            label="Drop labels with fewer rows than:",
-            tooltip="Labels that are present in fewer rows are left out. 0 keeps them all.",
-            callback=self.recompute,
-        )
-        gui.button(
-            self.buttonsArea,
-            self,
-            "Reset",
-            callback=self._reset,
-            autoDefault=False,
-            tooltip="Go back to the proposed columns and readings.",
-        )
+        box = gui.vBox(self.controlArea, "Rare labels")
+        label = "Drop labels with fewer rows than:"
+        hint = "Labels that are present in fewer rows are left out. 0 keeps them all."
+        spin(box, self, "min_rows", (0, 1_000_000), self.recompute, label, hint)
+        hint = "Go back to the proposed columns and readings."
+        button(self.buttonsArea, "Reset", self._reset, hint)
 
-        self.summary = QLabel(wordWrap=True)
+        self.summary = text_label(self.mainArea)
         self.summary.setToolTip(
             "Cardinality is the mean number of labels in a row.\n"
             "Density is the cardinality as a share of all the labels."
@@ -134,7 +126,6 @@ class OWSelectLabels(BackgroundWidget):
         tabs = QTabWidget()
         tabs.addTab(self.plot, "Co-occurrence")
         tabs.addTab(self.frequencies, "Frequencies")
-        self.mainArea.layout().addWidget(self.summary)
         self.mainArea.layout().addWidget(tabs)
         self.show_result()
 
@@ -166,16 +157,15 @@ class OWSelectLabels(BackgroundWidget):
         report_table(self, "Frequencies", self.frequencies.table)
         self.report_plot("Co-occurrence")
 
-    def sizeHint(self) -> QSize:
-        return QSize(1000, 580)
-
     def _show_columns(self, ticks: list[str]) -> None:
         candidates = self.candidates or ()
         self.columns.show_columns(candidates, current_readings(candidates, self.readings), ticks)
 
     def _show_statistics(self, found: LabelStatistics | None) -> None:
         if found is None:
-            self.summary.setText("No labels.")
+            self.summary.setText(
+                "Connect Data to choose its labels." if self.data is None else "No labels."
+            )
             self.frequencies.set_columns({})
             self.plot.show_shares([], np.empty((0, 0)))
             return

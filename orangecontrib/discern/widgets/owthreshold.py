@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from AnyQt.QtCore import QSize, Qt
 from Orange.base import Learner
 from Orange.data import Table
 from Orange.widgets import gui
@@ -18,7 +17,12 @@ from orangecontrib.discern.modelling.multilabel.scoring import ScoredModel
 from orangecontrib.discern.modelling.multilabel.threshold import ThresholdLearner, threshold_columns
 from orangecontrib.discern.modelling.tables import column_table
 from orangecontrib.discern.widgets.common.background import Job
-from orangecontrib.discern.widgets.common.controls import Choice
+from orangecontrib.discern.widgets.common.controls import (
+    Choice,
+    button,
+    spin,
+    text_label,
+)
 from orangecontrib.discern.widgets.common.learner import LearnerWidget
 from orangecontrib.discern.widgets.common.report import report_table
 from orangecontrib.discern.widgets.common.tables import ColumnsView
@@ -72,13 +76,14 @@ class OWThresholdLearner(LearnerWidget):
     icon = "icons/Threshold.svg"
     priority = 40
     keywords = "multi-label, multilabel, threshold, cut-off, calibration"
+    preferred_size = (1160, 620)
     graph_name = "plot"
 
     class Inputs(LearnerWidget.Inputs):
-        base_learner = Input("Base Learner", Learner)
+        base_learner = Input("Base Learner", Learner, default=True)
 
     class Outputs(LearnerWidget.Outputs):
-        thresholds = Output("Thresholds", Table)
+        thresholds = Output("Thresholds", Table, explicit=True)
 
     method: str = Setting("auto")
     measure: str = Setting("combined")
@@ -95,37 +100,19 @@ class OWThresholdLearner(LearnerWidget):
         Choice(box, self, "method", METHODS, self.rule_changed, "Method:", hint)
         hint = "The measure to tune for and to plot. Combined averages the other three."
         Choice(box, self, "measure", MEASURES, self.measure_changed, "Measure:", hint)
-        gui.doubleSpin(
-            box,
-            self,
-            "threshold",
-            -1,
-            2,
-            0.05,
-            label="Fixed threshold:",
-            callback=self.settings_changed,
-            tooltip="The score that every label has to exceed.",
-        )
-        box = gui.vBox(self.controlArea, "Labels")
+        label, hint = "Fixed threshold:", "The score that every label has to exceed."
+        spin(box, self, "threshold", (-1, 2, 0.05), self.settings_changed, label, hint, decimals=2)
+        box = gui.vBox(self.controlArea, "Labels", stretch=1000)
         self.labels_view = ColumnsView()
-        self.labels_view.setMinimumSize(400, 210)
+        self.labels_view.setMinimumSize(450, 210)
         self.labels_view.selectionModel().selectionChanged.connect(self.label_chosen)
         box.layout().addWidget(self.labels_view)
-        self.reset_button = gui.button(
-            box,
-            self,
-            "Reset Thresholds Set by Hand",
-            self.rule_changed,
-            autoDefault=False,
-            tooltip="Return to the tuned thresholds.",
-        )
+        hint = "Return to the tuned thresholds."
+        self.reset_button = button(box, "Reset Thresholds Set by Hand", self.rule_changed, hint)
         self.plot = ThresholdPlot()
         self.plot.threshold_dragged.connect(self.set_by_hand)
         self.mainArea.layout().addWidget(self.plot, 1)
-        self.fit_label = gui.widgetLabel(gui.vBox(self.mainArea, "On held-out training rows"))
-        self.fit_label.setTextFormat(Qt.PlainText)
-        self.fit_label.setWordWrap(True)
-        self.show_fit()
+        self.fit_label = text_label(gui.vBox(self.mainArea, "On held-out training rows"))
 
     @Inputs.base_learner
     def set_base_learner(self, learner: Learner | None) -> None:
@@ -148,11 +135,7 @@ class OWThresholdLearner(LearnerWidget):
         self.by_hand = {**self.by_hand, self.label: cut}
         self.settings_changed()
 
-    def settings_changed(self) -> None:
-        self._enable_controls()
-        super().settings_changed()
-
-    def _enable_controls(self) -> None:
+    def suit_controls(self) -> None:
         self.controls.threshold.box.setEnabled(self.method == "fixed")
         self.reset_button.setEnabled(bool(self.by_hand))
 
@@ -169,12 +152,12 @@ class OWThresholdLearner(LearnerWidget):
 
     def show_fit(self) -> None:
         results = self.outcome
-        self._enable_controls()
         if results is None:
             self.Outputs.thresholds.send(None)
             self.labels_view.set_columns({})
-            self.plot.show_nothing()
-            self.fit_label.setText("Connect data with labels to see the thresholds.")
+            self.plot.reset()
+            waiting = "Connect Data with labels to see the thresholds."
+            self.fit_label.setText(waiting if self.data is None else "")
             return
         self.scored = results.scored
         self.Outputs.thresholds.send(column_table("Thresholds", results.columns))
@@ -193,9 +176,6 @@ class OWThresholdLearner(LearnerWidget):
         profile = self.outcome.decisions.profile(row, self.measure)
         scale = f"{self.label}: {model.rule.scale}"
         self.plot.show_profile(profile, model.rule.cuts[row], scale, MEASURES[self.measure])
-
-    def sizeHint(self) -> QSize:
-        return QSize(1060, 580)
 
     def described_settings(self) -> dict[str, object]:
         base = self.base_learner

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from AnyQt.QtWidgets import QPushButton
+from AnyQt.QtCore import QSize
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
 from orangecontrib.discern.algorithms.progress import Progress
+from orangecontrib.discern.widgets.common.controls import button
+
+WINDOW_FRAME = QSize(20, 60)
 
 Job = Callable[[Progress], Any]
 """Runs in a worker thread, so it must not touch the widget. Bind its inputs with `partial`."""
@@ -32,6 +35,8 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
     New input clears the result and recomputes it.
     """
 
+    preferred_size: tuple[int, int] | None = None
+
     class Error(OWWidget.Error):
         failed = Msg("{}")
 
@@ -42,10 +47,14 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
         OWWidget.__init__(self)
         ConcurrentWidgetMixin.__init__(self)
         self.outcome: Any = None
-        self.cancel_button = QPushButton("Cancel", self, autoDefault=False, enabled=False)
-        self.cancel_button.setToolTip("Stop the computation, or start it again.")
-        self.cancel_button.clicked.connect(self._cancel_or_run)
-        self.buttonsArea.layout().addWidget(self.cancel_button)
+        hint = "Stop the computation, or start it again."
+        self.cancel_button = button(self.buttonsArea, "Cancel", self._cancel_or_run, hint)
+        self.cancel_button.setEnabled(False)
+        if self.preferred_size:  # Left alone, Qt gives a window two thirds of the screen at most.
+            self.resize(self.sizeHint().boundedTo(self.screen().availableSize() - WINDOW_FRAME))
+
+    def sizeHint(self) -> QSize:
+        return QSize(*self.preferred_size) if self.preferred_size else super().sizeHint()
 
     def job(self) -> Job | None:
         """Return the work for the current inputs and settings, or None if there is none."""

@@ -17,14 +17,15 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
 
     Subclasses implement `add_controls`, `create_learner`, `fit_job`, `show_fit` and
     `described_settings`. Their controls call `settings_changed`. The job's result has a `model`.
+    Further outputs are `explicit`, so that a link drawn on the canvas carries the learner or model.
     """
 
     class Inputs:
         data = Input("Data", Table, default=True)
 
     class Outputs:
-        learner = Output("Learner", Learner, dynamic=False)
-        model = Output("Model", Model, dynamic=False)
+        learner = Output("Learner", Learner, default=True, dynamic=False)
+        model = Output("Model", Model, default=True, dynamic=False)
 
     learner_name: str = Setting("")
     auto_apply: bool = Setting(True)
@@ -32,26 +33,27 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
-        self.learner: Learner | None = None
         gui.lineEdit(
             self.controlArea,
             self,
             "learner_name",
             box="Name",
-            placeholderText=self.name,
             tooltip="The name by which other widgets show this learner and its model.",
             callback=self.settings_changed,
         )
         self.add_controls()
         gui.rubber(self.controlArea)
         gui.auto_apply(self.buttonsArea, self, "auto_apply", commit=self.apply)
-        self.apply.now()
+        self.handleNewSignals()
 
     def add_controls(self) -> None:
         """Build the controls and the views."""
         raise NotImplementedError
 
-    def create_learner(self) -> Learner | None:
+    def suit_controls(self) -> None:
+        """Enable the controls that the settings and inputs call for."""
+
+    def create_learner(self) -> Learner:
         """Return the learner for the current settings."""
         raise NotImplementedError
 
@@ -72,18 +74,23 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self.data = data
 
     def handleNewSignals(self) -> None:
+        self._show_settings()
         self.discard()
         self.apply.now()
 
     def settings_changed(self) -> None:
         """Apply the settings, now or when the user presses Apply."""
+        self._show_settings()
         self.apply.deferred()
+
+    def _show_settings(self) -> None:
+        self.controls.learner_name.setPlaceholderText(self.default_name())
+        self.suit_controls()
 
     @gui.deferred
     def apply(self) -> None:
         self.learner = self.create_learner()
-        if self.learner is not None:
-            self.learner.name = self.learner_name or self.default_name()
+        self.learner.name = self.learner_name or self.default_name()
         self.Outputs.learner.send(self.learner)
         self.recompute()
 
@@ -92,7 +99,7 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         return self.name
 
     def job(self) -> Job | None:
-        if self.learner is None or self.data is None:
+        if self.data is None:
             return None
         return self.fit_job(self.learner, self.data)
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from html import escape
 
-import pyqtgraph as pg
 from AnyQt.QtCore import QEvent, QSize
 from AnyQt.QtGui import QColor, QPalette
+from AnyQt.QtWidgets import QGraphicsTextItem, QGraphicsWidget
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
 # From the colour-blind-safe palette of Okabe and Ito.
@@ -20,6 +20,27 @@ def translucent(colour: str | QColor, alpha: int = 150) -> QColor:
     result = QColor(colour)
     result.setAlpha(alpha)
     return result
+
+
+class _Caption(QGraphicsWidget):
+    """Centred text that wraps, where pyqtgraph's label would push the axes out of view."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = QGraphicsTextItem(self)
+        self.setMinimumWidth(0)
+        self.geometryChanged.connect(self._wrap)
+
+    def write(self, html: str, colour: QColor) -> None:
+        self.text.setHtml(f"<center>{html}</center>" if html else "")
+        self.text.setDefaultTextColor(colour)
+        self._wrap()
+
+    def _wrap(self) -> None:
+        self.text.setTextWidth(max(self.size().width(), 200))
+        height = self.text.boundingRect().height() if self.text.toPlainText() else 0
+        self.setMinimumHeight(height)
+        self.setMaximumHeight(height)
 
 
 class Plot(PlotWidget):
@@ -37,11 +58,27 @@ class Plot(PlotWidget):
         self.plotItem.setContentsMargins(6, 8, 12, 4)
         for side in ("left", "bottom", "right"):
             self.getAxis(side).enableAutoSIPrefix(False)
-        self.key = pg.LabelItem("")
-        self.plotItem.layout.addItem(self.key, 4, 1)
+        self.heading, self.key = _Caption(), _Caption()
+        layout = self.plotItem.layout
+        layout.removeItem(self.plotItem.titleLabel)
+        layout.setRowMaximumHeight(0, 100)
+        layout.addItem(self.heading, 0, 0, 1, 3)
+        layout.addItem(self.key, 4, 0, 1, 3)
+        self._heading = ""
         self._entries: list[tuple[str, str | QColor]] = []
         self._titles = ("", "", "")
         self.set_titles(x_title, y_title)
+        self.plotItem.hide()
+
+    def reset(self, shown: bool = False) -> None:
+        """Remove what was drawn. The axes are hidden too, unless `shown` for a new drawing."""
+        self.clear()
+        self.plotItem.setVisible(shown)
+
+    def set_heading(self, text: str) -> None:
+        """Write plain text above the plot."""
+        self._heading = text
+        self._write_text()
 
     def set_titles(self, x_title: str, y_title: str, right_title: str = "") -> None:
         """Title the axes, in plain text."""
@@ -66,12 +103,13 @@ class Plot(PlotWidget):
             self._write_text()
 
     def _write_text(self) -> None:
-        colour = self.text_colour().name()
+        colour = self.text_colour()
         for side, title in zip(("bottom", "left", "right"), self._titles, strict=True):
-            self.getAxis(side).setLabel(escape(title), color=colour)
+            self.getAxis(side).setLabel(escape(title), color=colour.name())
         swatches = [
-            f"<span style='color:{QColor(swatch).name()}'>■</span>&nbsp;{escape(text)}"
+            f"<span style='color:{QColor(swatch).name()}'>■</span>&nbsp;"
+            + escape(text).replace(" ", "&nbsp;")
             for text, swatch in self._entries
         ]
-        self.key.setText(" &nbsp; ".join(swatches), color=colour)
-        self.key.setMinimumWidth(0)
+        self.key.write(" &nbsp; ".join(swatches), colour)
+        self.heading.write(self._heading and f"<b>{escape(self._heading)}</b>", colour)

@@ -4,14 +4,22 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import QModelIndex, Qt
-from AnyQt.QtWidgets import QTableView
+from AnyQt.QtCore import QLocale, QModelIndex, Qt
+from AnyQt.QtGui import QFont
+from AnyQt.QtWidgets import QStyledItemDelegate, QTableView
 from Orange.widgets.utils.itemmodels import AbstractSortTableModel
 
 from orangecontrib.discern.algorithms.arrays import Array
 from orangecontrib.discern.widgets.common.report import tooltip
 
 ROOT = QModelIndex()
+
+
+def bold_font() -> QFont:
+    """Return the font of cells that stand out."""
+    font = QFont()
+    font.setBold(True)
+    return font
 
 
 class ColumnsModel(AbstractSortTableModel):
@@ -61,6 +69,13 @@ class ColumnsModel(AbstractSortTableModel):
         return header if role == Qt.DisplayRole else None
 
 
+class _PaddedCells(QStyledItemDelegate):
+    """Keeps a number apart from the text in the next column."""
+
+    def displayText(self, value: str, _locale: QLocale) -> str:
+        return "\N{LINE SEPARATOR}".join(f" {line}\N{NO-BREAK SPACE}" for line in value.split("\n"))
+
+
 class ColumnsView(QTableView):
     """A compact view of a `ColumnsModel`, in which one row can be selected."""
 
@@ -71,12 +86,15 @@ class ColumnsView(QTableView):
             alternatingRowColors=True,
             showGrid=False,
             wordWrap=False,
+            horizontalScrollMode=QTableView.ScrollPerPixel,
         )
         self.table = ColumnsModel() if model is None else model
         self.setModel(self.table)
+        self.setItemDelegate(_PaddedCells(self))
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         header = self.horizontalHeader()
+        header.setHighlightSections(False)
         header.setResizeContentsPrecision(30)
         header.setSortIndicator(-1, Qt.AscendingOrder)
         self.setSortingEnabled(True)
@@ -89,10 +107,20 @@ class ColumnsView(QTableView):
         self.horizontalHeader().setSortIndicator(-1, Qt.AscendingOrder)
         self.resizeColumnsToContents()
 
+    def refresh(self, columns: Mapping[str, Sequence[Any] | Array]) -> None:
+        """Show new values in the same rows and columns, keeping the sorting and selection."""
+        self.table.columns = list(columns.values())
+        self.viewport().update()
+
+    def selected_rows(self) -> list[int]:
+        """Return the selected rows' positions in the columns, whatever the sorting."""
+        return [
+            int(self.table.mapToSourceRows(i.row())) for i in self.selectionModel().selectedRows()
+        ]
+
     def selected_row(self) -> int | None:
-        """Return the selected row's position in the columns, whatever the sorting."""
-        rows = self.selectionModel().selectedRows()
-        return int(self.table.mapToSourceRows(rows[0].row())) if rows else None
+        """Return the first of the selected rows."""
+        return next(iter(self.selected_rows()), None)
 
     def select_row(self, row: int) -> None:
         """Select the row at this position in the columns."""

@@ -19,13 +19,14 @@ class CanonicalPlot(Plot):
             "it;\nthe factor shows how much of it the model keeps, from 1 (all) to 0 (none)."
         )
         self.setYRange(0, 1.05, padding=0)
+        self.set_legend(
+            [("Canonical correlation", BLUE), ("Shrinkage factor (1 keeps all)", ORANGE)]
+        )
 
     def show_directions(self, correlations: Array, factors: Array) -> None:
         """Draw the directions, strongest first."""
-        self.clear()
         count = len(correlations)
-        legend = [("Canonical correlation", BLUE), ("Shrinkage factor (1 keeps all)", ORANGE)]
-        self.set_legend(legend if count else [])
+        self.reset(shown=count > 0)
         places = np.arange(1, count + 1)
         few = count <= MOST_TICKS
         self.getAxis("bottom").setTicks([[(i, str(i)) for i in places]] if few else None)

@@ -37,7 +37,7 @@ class CooccurrencePlot(Plot):
         self.names, self.shares = names[: len(shares)], shares
         for side in ("left", "bottom"):
             self.getAxis(side).set_names(self.names, 0.6 * self.width())
-        self.image.clear()
+        self.plotItem.setVisible(len(shares) > 0)
         if size := len(shares):
             self.image.setImage(100 * np.nan_to_num(shares), autoLevels=False)
             self.setRange(xRange=(0, size), yRange=(0, size), padding=0)

@@ -17,15 +17,9 @@ class DirectionsPlot(Plot):
     def __init__(self) -> None:
         super().__init__(zoom=True)
 
-    def reset(self) -> None:
-        """Show nothing."""
-        self.clear()
-        self.set_titles("", "")
-        self.set_legend([])
-
     def show_samples(self, coordinates: Array, groups: Array, target: DiscreteVariable) -> None:
         """Draw (rows, directions) coordinates; with one direction, against the row number."""
-        self.reset()
+        self.reset(shown=coordinates.shape[1] > 0)
         if not coordinates.shape[1]:
             return
         rows = np.arange(len(groups))
@@ -47,7 +41,8 @@ class DirectionsPlot(Plot):
             )
         part = f" ({MOST_SAMPLES} random rows)" if len(rows) < len(coordinates) else ""
         self.set_titles(
-            f"First discriminant direction{part}", "Row" if flat else "Second direction"
+            f"First discriminant direction{part}",
+            "Row" if flat else "Second discriminant direction",
         )
         unknown = [("Unlabelled", GREY)] if codes[0] < 0 else []
         self.set_legend([*class_legend(target, codes[codes >= 0]), *unknown])

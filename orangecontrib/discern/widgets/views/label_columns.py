@@ -70,7 +70,7 @@ class LabelColumns(QWidget):
         self.view = ColumnsView(self.model)
         self.view.setSelectionMode(QTableView.ExtendedSelection)
         self.view.horizontalHeader().setStretchLastSection(True)
-        self.view.setMinimumWidth(380)
+        self.view.setMinimumWidth(420)
         self.view.setToolTip(
             "Tick the columns that hold labels. Select several to change them all."
         )
@@ -115,18 +115,16 @@ class LabelColumns(QWidget):
         }
         if is_new:
             self.view.set_columns(columns)
-            self.view.setColumnWidth(0, 135)
+            self.view.setColumnWidth(0, 175)
             self.view.setColumnWidth(1, 120)
             if names:
                 self.view.select_row(names.index(next(iter(ticks), names[0])))
         else:
-            self.model.columns = list(columns.values())
-            self.view.viewport().update()
+            self.view.refresh(columns)
         self._show_selected()
 
     def _selected(self) -> list[Candidate]:
-        rows = self.view.selectionModel().selectedRows()
-        return [self.candidates[self.model.mapToSourceRows(index.row())] for index in rows]
+        return [self.candidates[row] for row in self.view.selected_rows()]
 
     def _show_selected(self) -> None:
         selected = self._selected()

@@ -18,6 +18,7 @@ class NameAxis(AxisItem):
 
     def __init__(self, orientation: str, longest: int) -> None:
         super().__init__(orientation)
+        self.setStyle(hideOverlappingLabels=False)  # Lets the outermost names overhang.
         self.longest = longest
         self.names: Sequence[str] = ()
         self.marked: Collection[str] = ()

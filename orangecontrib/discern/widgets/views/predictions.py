@@ -3,14 +3,13 @@
 from typing import Any
 
 import pyqtgraph as pg
-from AnyQt.QtCore import QModelIndex, QSize, Qt
-from AnyQt.QtGui import QFont
+from AnyQt.QtCore import QModelIndex, Qt
 from Orange.widgets.visualize.utils.plotutils import AxisItem
 
 from orangecontrib.discern.modelling.multilabel.predictions import Explanation, PredictedData
 from orangecontrib.discern.widgets.common.plots import BLUE, GREY, ORANGE, Plot, translucent
 from orangecontrib.discern.widgets.common.report import tooltip
-from orangecontrib.discern.widgets.common.tables import ColumnsModel, ColumnsView
+from orangecontrib.discern.widgets.common.tables import ColumnsModel, ColumnsView, bold_font
 from orangecontrib.discern.widgets.views.name_axis import NameAxis
 
 BARS = 12
@@ -48,9 +47,7 @@ class PredictionsModel(ColumnsModel):
         if role == Qt.BackgroundRole and (given or wrong):
             return translucent(ORANGE if wrong else BLUE, 80)
         if role == Qt.FontRole and given:
-            font = QFont()
-            font.setBold(True)
-            return font
+            return bold_font()
         if role == Qt.ToolTipRole:
             return tooltip(f"{DECISIONS[given, wrong]}: {self.predicted.model.labels[label]}")
         return value
@@ -63,7 +60,6 @@ class PredictionsView(ColumnsView):
     def __init__(self) -> None:
         self.predictions = PredictionsModel()
         super().__init__(self.predictions)
-        self.setHorizontalScrollMode(self.ScrollPerPixel)
 
     def set_predicted(self, predicted: PredictedData | None) -> None:
         """Show one row per row of the data."""
@@ -100,12 +96,12 @@ class ContributionPlot(Plot):
             "Change in score, against the feature's training mean", "Feature", axisItems=axes
         )
         self.invertY()
+        self.setMinimumHeight((BARS + 6) * self.names.line_height())
         self.set_legend([("Pushes toward the label", BLUE), ("Pushes away", ORANGE)])
 
     def set_explanation(self, explanation: Explanation | None) -> None:
         """Draw the largest contributions, largest on top."""
-        self.clear()
-        self.plotItem.setVisible(explanation is not None)
+        self.reset(shown=explanation is not None)
         if explanation is None:
             return
         sizes = explanation.contributions[:BARS]
@@ -123,6 +119,3 @@ class ContributionPlot(Plot):
         )
         self.addLine(x=0, pen=GREY)
         self.setYRange(0, len(sizes), padding=0)
-
-    def sizeHint(self) -> QSize:
-        return QSize(560, 290)

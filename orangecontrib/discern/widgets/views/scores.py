@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from AnyQt.QtCore import QModelIndex, Qt
-from AnyQt.QtGui import QFont
 
 from orangecontrib.discern.algorithms.arrays import Array
 from orangecontrib.discern.modelling.multilabel.results import MEASURES, Evaluation, Measure
 from orangecontrib.discern.widgets.common.report import tooltip
-from orangecontrib.discern.widgets.common.tables import ColumnsModel, ColumnsView
+from orangecontrib.discern.widgets.common.tables import ColumnsModel, ColumnsView, bold_font
 
-WIDEST_NAME = 280
+WIDEST_NAME = 380
 
 
 def hints(measures: Mapping[str, Measure]) -> dict[str, str]:
@@ -39,9 +38,7 @@ class ScoresModel(ColumnsModel):
             text = self.texts[measure][row].replace(" ±", "\n±")
             return "failed" if self.failures[row] else text
         if role == Qt.FontRole and measure >= 0 and self.best[measure][row]:
-            font = QFont()
-            font.setBold(len(self.failures) > 1)
-            return font
+            return bold_font() if len(self.failures) > 1 else None
         return super().data(index, role)
 
 
@@ -50,7 +47,6 @@ class ScoresView(ColumnsView):
         self.scores = ScoresModel()
         super().__init__(self.scores)
         self.setTextElideMode(Qt.ElideMiddle)
-        self.setHorizontalScrollMode(self.ScrollPerPixel)
 
     def set_evaluation(self, evaluation: Evaluation | None) -> None:
         """Show one row per learner."""

@@ -1,7 +1,6 @@
 """A quantity per variable: over the class mean spectra, or as ranked bars if there is no axis."""
 
 from collections.abc import Sequence
-from html import escape
 
 import numpy as np
 import pyqtgraph as pg
@@ -16,7 +15,6 @@ MOST_BARS = 18
 MOST_POINTS = 1200
 MOST_NAMED_CLASSES = 8
 LONGEST_NAME = 24
-LONGEST_HEADING = 70
 
 
 def class_colours(target: DiscreteVariable) -> list[QColor]:
@@ -33,8 +31,8 @@ def class_legend(
     return [(_shortened(target.values[k]), colours[k]) for k in named]
 
 
-def _shortened(text: str, longest: int = LONGEST_NAME) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"
+def _shortened(text: str) -> str:
+    return text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 1] + "…"
 
 
 class VariablePlot(Plot):
@@ -50,25 +48,16 @@ class VariablePlot(Plot):
         front = self.getViewBox()
         front.sigResized.connect(lambda: self.backdrop.setGeometry(front.sceneBoundingRect()))
         front.sigXRangeChanged.connect(lambda _, span: self.backdrop.setXRange(*span, padding=0))
-        self.reset()
 
-    def reset(self) -> None:
-        """Show nothing."""
-        self.clear()
+    def reset(self, shown: bool = False) -> None:
+        super().reset(shown)
         self.backdrop.clear()
         self.hideAxis("right")
         self.getAxis("left").setTicks(None)
-        self.set_titles("", "")
-        self.set_legend([])
         self.set_heading("")
         self.invertX(False)
         self.invertY(False)
         self.enableAutoRange()
-
-    def set_heading(self, text: str) -> None:
-        """Write plain text above the plot."""
-        heading = escape(_shortened(text, LONGEST_HEADING)) or None
-        self.setTitle(heading, color=self.text_colour().name())
 
     def show_scores(
         self,
@@ -82,7 +71,7 @@ class VariablePlot(Plot):
         if spectra is None:
             self._bars(measure, names, scores, kept)
             return
-        self._spectra(measure, spectra, "Kept")
+        self._spectra(measure, spectra, [(measure, GREY), ("Kept", self.text_colour())])
         fill = (
             {"fillLevel": 0, "brush": translucent(GREY, 60)} if len(scores) <= MOST_POINTS else {}
         )
@@ -96,14 +85,16 @@ class VariablePlot(Plot):
         if spectra is None:
             self._bars(measure, names, weights, None)
             return
-        self._spectra(measure, spectra, "Selected")
+        self._spectra(measure, spectra, [("Selected", self.text_colour())])
         places = spectra.axis[[spectra.positions[name] for name in names]]
         heights = np.column_stack([np.zeros(len(weights)), weights]).ravel()
         self.plot(places.repeat(2), heights, connect="pairs", pen=pg.mkPen(translucent(GREY)))
         self._marks(places, weights)
 
-    def _spectra(self, measure: str, spectra: MeanSpectra, marked: str) -> None:
-        self.reset()
+    def _spectra(
+        self, measure: str, spectra: MeanSpectra, key: list[tuple[str, str | QColor]]
+    ) -> None:
+        self.reset(shown=True)
         colours = class_colours(spectra.target)
         for code, means in zip(spectra.codes, spectra.means, strict=True):
             self.backdrop.addItem(
@@ -117,15 +108,14 @@ class VariablePlot(Plot):
         self.backdrop.invertX(falling)
         self.setXRange(spectra.axis.min(), spectra.axis.max(), padding=0.01)
         self.set_titles("Wavelength or wavenumber", measure, "Class mean")
-        legend = class_legend(spectra.target, spectra.codes)
-        self.set_legend([*legend, (marked, self.text_colour())])
+        self.set_legend([*class_legend(spectra.target, spectra.codes), *key])
 
     def _marks(self, x: Array, y: Array) -> None:
         size = 6 if len(x) <= 100 else 4
         self.addItem(pg.ScatterPlotItem(x, y, size=size, pen=None, brush=self.text_colour()))
 
     def _bars(self, measure: str, names: Sequence[str], values: Array, kept: Array | None) -> None:
-        self.reset()
+        self.reset(shown=len(values) > 0)
         shown = np.argsort(-values, kind="stable")[:MOST_BARS]
         if not len(shown):
             return

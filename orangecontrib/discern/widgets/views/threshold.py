@@ -23,7 +23,8 @@ class ThresholdPlot(Plot):
 
     def __init__(self) -> None:
         axes = {side: AxisItem(side) for side in ("left", "bottom", "right")}
-        super().__init__("Held-out score", "Share of rows", axisItems=axes)
+        super().__init__(axisItems=axes)
+        self.showAxis("right")
         self.line = pg.InfiniteLine(
             movable=True, pen=pg.mkPen(GREY, width=3), hoverPen=pg.mkPen(GREY, width=5)
         )
@@ -33,17 +34,10 @@ class ThresholdPlot(Plot):
         self.line.sigPositionChangeFinished.connect(
             lambda line: self.threshold_dragged.emit(float(line.value()))
         )
-        self.show_nothing()
-
-    def show_nothing(self) -> None:
-        """Empty the plot."""
-        self.clear()
-        self.set_legend([])
-        self.hideAxis("right")
 
     def show_profile(self, profile: LabelProfile, cut: float, scale: str, measure: str) -> None:
         """Draw a label; `scale` and `measure` title the bottom and right axes."""
-        self.clear()
+        self.reset(shown=True)
         edges = profile.edges
         top = max(profile.present.max(), profile.absent.max(), 1e-9)
         for shares, colour in ((profile.absent, BLUE), (profile.present, ORANGE)):
@@ -79,4 +73,3 @@ class ThresholdPlot(Plot):
         self.getAxis("right").setTicks(
             [[(s * top, f"{low + s * span:.{decimals}f}") for s in steps]]
         )
-        self.showAxis("right")
