@@ -71,7 +71,8 @@ def _counts_above(passed: Array, row: Array, rows: int) -> Array:
 
 def _smoothed(merit: Array) -> Array:
     """Average neighbouring cuts, so that a lucky spike does not win."""
-    return np.convolve(np.pad(np.nan_to_num(merit), 1, "edge"), [0.25, 0.5, 0.25], "valid")
+    window = np.array([1, 2, 3, 4, 3, 2, 1]) / 16
+    return np.convolve(np.pad(np.nan_to_num(merit), len(window) // 2, "edge"), window, "valid")
 
 
 def _middle_of_best(merit: Array) -> int:
