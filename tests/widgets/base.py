@@ -12,6 +12,7 @@ from AnyQt.QtSvg import QSvgRenderer
 from AnyQt.QtWidgets import QAbstractSpinBox, QComboBox, QLabel, QWidget
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.widgets.tests.base import WidgetTest
+from orangecanvas.styles import breeze_dark
 from orangewidget.io import PdfFormat, PngFormat, SvgFormat
 
 MARKUP = "<b>x</b>"
@@ -192,6 +193,15 @@ class PlotRobustness(Robustness):
         self.assertGreater(coloured_pixels(rendered_svg(folder / "plot.svg")), 50)
         pdf = (folder / "plot.pdf").read_bytes()
         self.assertTrue(pdf.startswith(b"%PDF") and b"/Font" in pdf)
+
+    def test_saved_plot_keeps_a_dark_background(self):
+        plot = self.shown_plot()
+        plot.setPalette(breeze_dark())
+        path = Path(self.enterContext(TemporaryDirectory())) / "plot.svg"
+        SvgFormat.write(str(path), plot)
+        image = rendered_svg(path)
+        for x in (18, image.width() - 20):
+            self.assertLess(image.pixelColor(x, image.height() - 20).lightness(), 60)
 
     def test_axes_are_titled_and_in_view(self):
         plot = self.shown_plot()

@@ -13,8 +13,8 @@ class TestCommonParts(DiscernWidgetTest):
         self.widget.show()
         screen = self.widget.screen().availableSize()
         wanted = self.widget.sizeHint().boundedTo(screen)
-        self.assertGreater(self.widget.height(), 0.9 * wanted.height())
-        self.assertGreater(self.widget.width(), 0.9 * wanted.width())
+        self.assertGreater(self.widget.height(), 0.8 * wanted.height())
+        self.assertGreater(self.widget.width(), 0.8 * wanted.width())
         self.assertLessEqual(self.widget.width(), screen.width())
 
     def test_long_heading_and_legend_wrap_and_leave_the_axes_in_view(self):

@@ -161,3 +161,10 @@ class TestCoefficientHeatmap(PlotRobustness, DiscernWidgetTest):
         self.model = MultiLabelWrapper(trees=1)(labelled_table())
         self.assertIsNone(self.feed(labelled_table()))
         self.assertIn("no coefficients", str(self.widget.Error.failed))
+
+    def test_nothing_is_drawn_outside_the_zoomed_view(self):
+        plot = self.shown_plot()
+        plot.set_selection(plot.row_axis.names)
+        plot.grid.setRange(xRange=(1, 2), yRange=(2, 4))
+        self.assertEqual(plot.backdrop.rect().getRect(), (1, 2, 1, 2))
+        self.assertEqual(plot.outline.path().boundingRect(), plot.backdrop.rect())

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from html import escape
 
-from AnyQt.QtCore import QEvent, QSize
-from AnyQt.QtGui import QColor, QPalette
+from AnyQt.QtCore import QEvent, QRectF, QSize
+from AnyQt.QtGui import QColor, QPainter, QPalette
 from AnyQt.QtWidgets import QGraphicsTextItem, QGraphicsWidget
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
@@ -96,6 +96,10 @@ class Plot(PlotWidget):
 
     def sizeHint(self) -> QSize:
         return QSize(560, 320)
+
+    def drawBackground(self, painter: QPainter, area: QRectF) -> None:
+        """Paint the background in SVG and PDF too, where light text would else be lost."""
+        painter.fillRect(area, self.palette().base())
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

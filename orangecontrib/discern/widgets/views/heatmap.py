@@ -113,22 +113,14 @@ class HeatmapPlot(Plot):
         if not same:
             rows, columns = heatmap.cells.shape
             self.grid.setLimits(xMin=0, xMax=columns, yMin=0, yMax=rows, minXRange=1, minYRange=1)
-            self.backdrop.setRect(0, 0, columns, rows)
             self.zoom(named=True)
         self._paint_cells()
-        self.set_selection(self.selection)
 
     def set_selection(self, names: Collection[str]) -> None:
         """Outline the rows with these names."""
         self.selection = set(names)
         self.row_axis.mark(self.selection)
-        path, top = QPainterPath(), 0
-        for chosen, run in groupby(name in self.selection for name in self.row_axis.names):
-            height = len(list(run))
-            if chosen:
-                path.addRect(0, top, len(self.column_axis.names), height)
-            top += height
-        self.outline.setPath(path)
+        self._outline_selection()
 
     def zoom(self, named: bool) -> None:
         """Show as many cells as can all be named, or else the whole matrix."""
@@ -172,6 +164,7 @@ class HeatmapPlot(Plot):
         self._paint_cells()
 
     def _paint_cells(self) -> None:
+        """Draw only what is in view: that is quick, and saved SVG is not clipped."""
         if self.heatmap is None:
             return
         (left, right), (top, bottom) = (
@@ -181,7 +174,20 @@ class HeatmapPlot(Plot):
         if cells.size:
             pixels = (max(1, int(self.grid.height())), max(1, int(self.grid.width())))
             self.image.setImage(pooled(cells, pixels), autoLevels=False)
-            self.image.setRect(QRectF(left, top, cells.shape[1], cells.shape[0]))
+            self.backdrop.setRect(left, top, cells.shape[1], cells.shape[0])
+            self.image.setRect(self.backdrop.rect())
+            self._outline_selection()
+
+    def _outline_selection(self) -> None:
+        area, path = self.backdrop.rect(), QPainterPath()
+        top = int(area.top())
+        names = self.row_axis.names[top : int(area.bottom())]
+        for chosen, run in groupby(name in self.selection for name in names):
+            height = len(list(run))
+            if chosen:
+                path.addRect(area.left(), top, area.width(), height)
+            top += height
+        self.outline.setPath(path)
 
     def _pick(self, rows: range, modifiers: Qt.KeyboardModifier) -> None:
         names = set(self.row_axis.names[rows.start : rows.stop])
