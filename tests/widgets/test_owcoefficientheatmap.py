@@ -168,3 +168,12 @@ class TestCoefficientHeatmap(PlotRobustness, DiscernWidgetTest):
         plot.grid.setRange(xRange=(1, 2), yRange=(2, 4))
         self.assertEqual(plot.backdrop.rect().getRect(), (1, 2, 1, 2))
         self.assertEqual(plot.outline.path().boundingRect(), plot.backdrop.rect())
+
+    def test_column_names_are_turned_only_while_they_would_overlap(self):
+        plot = self.shown_plot()
+        plot.column_axis.set_names(["a long label"] * 5)
+        for width, turned in ((1300, False), (700, True), (1300, False)):
+            self.widget.resize(width, 600)
+            self.process_events()
+            self.widget.grab()
+            self.assertEqual(plot.column_axis.turned, turned)

@@ -10,7 +10,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.discern.algorithms.progress import Progress, portion
-from orangecontrib.discern.modelling.matching import name_list
+from orangecontrib.discern.data.wording import name_list
 from orangecontrib.discern.modelling.multilabel.feature_selector import MultiLabelFeatureSelector
 from orangecontrib.discern.modelling.multilabel.shrinkage import CanonicalShrinkageLearner
 from orangecontrib.discern.modelling.multilabel.shrinkage_model import CanonicalShrinkageModel

@@ -10,8 +10,8 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.discern.algorithms.progress import Progress
+from orangecontrib.discern.data.wording import name_list
 from orangecontrib.discern.modelling.heatmap import Display, Heatmap, coefficients_of
-from orangecontrib.discern.modelling.matching import name_list
 from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
 from orangecontrib.discern.widgets.common.controls import (
     Choice,

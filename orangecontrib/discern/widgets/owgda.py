@@ -52,7 +52,8 @@ COVARIANCES = {
 }
 SEARCHES = {"headlong": "Headlong", "greedy": "Greedy", "none": "None (keep all)"}
 HINTS = {
-    "BIC gain": "How much the step improved the criterion. Above 10 is very strong evidence.",
+    "BIC gain": "How much the step improved the criterion. Above 10 is very strong evidence. "
+    "A head start also takes steps that lose.",
     "Selected": "The number of selected variables after the step.",
     "Share of members": "How often the committee's members chose the variable.",
     "Probability": "The probability of the predicted class, if the row is of a known class.",
@@ -100,7 +101,7 @@ class OWGDA(LearnerWidget):
         box = gui.vBox(self.controlArea, "Model")
         hint = "How the classes' covariances may differ. Automatic chooses by cross-validation."
         Choice(box, self, "covariance", COVARIANCES, changed, "Covariance:", hint)
-        hint = "Greedy adds the best variable at each step; headlong the first that helps."
+        hint = "Headlong adds the first variable that helps; greedy, and a committee, the best."
         Choice(box, self, "search", SEARCHES, changed, "Search:", hint)
         for choice in (self.controls.covariance, self.controls.search):
             choice.setMinimumContentsLength(22)

@@ -36,7 +36,7 @@ class CooccurrencePlot(Plot):
         """Draw the square matrix `shares`, whose rows and columns are the first `names`."""
         self.names, self.shares = names[: len(shares)], shares
         for side in ("left", "bottom"):
-            self.getAxis(side).set_names(self.names, 0.6 * self.width())
+            self.getAxis(side).set_names(self.names)
         self.plotItem.setVisible(len(shares) > 0)
         if size := len(shares):
             self.image.setImage(100 * np.nan_to_num(shares), autoLevels=False)

@@ -100,7 +100,7 @@ class HeatmapPlot(Plot):
             return
         matrix, absolute = heatmap.matrix, heatmap.display.absolute
         self.row_axis.set_names([matrix.rows[i] for i in heatmap.rows])
-        self.column_axis.set_names([matrix.columns[i] for i in heatmap.columns], self.width() / 2)
+        self.column_axis.set_names([matrix.columns[i] for i in heatmap.columns])
         self.set_titles("Label or class", "Feature")
         self.set_legend([("Cannot be estimated", GREY)] if heatmap.has_missing else [])
         colours = ABSOLUTE if absolute else SIGNED

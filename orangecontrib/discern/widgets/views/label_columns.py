@@ -70,7 +70,7 @@ class LabelColumns(QWidget):
         self.view = ColumnsView(self.model)
         self.view.setSelectionMode(QTableView.ExtendedSelection)
         self.view.horizontalHeader().setStretchLastSection(True)
-        self.view.setMinimumWidth(420)
+        self.view.setMinimumWidth(440)
         self.view.setToolTip(
             "Tick the columns that hold labels. Select several to change them all."
         )
@@ -116,7 +116,7 @@ class LabelColumns(QWidget):
         if is_new:
             self.view.set_columns(columns)
             self.view.setColumnWidth(0, 175)
-            self.view.setColumnWidth(1, 120)
+            self.view.setColumnWidth(1, 135)
             if names:
                 self.view.select_row(names.index(next(iter(ticks), names[0])))
         else:

@@ -24,23 +24,27 @@ class NameAxis(AxisItem):
         self.marked: Collection[str] = ()
         self.room = 0
         self.turned = False
+        self.widthChanged.connect(self._make_room)
 
     def line_height(self) -> int:
         """Return the pixels that one name needs along the axis."""
         return QFontMetrics(self.font()).height()
 
-    def set_names(self, names: Sequence[str], length: float = 0) -> None:
-        """Name the items; `length` is about how many pixels the axis will have."""
+    def set_names(self, names: Sequence[str]) -> None:
+        """Name the items."""
         self.names = names
         bold = QFontMetrics(self._font(bold=True))
         self.room = min(self.longest, bold.horizontalAdvance(max(names, key=len, default="")) + 8)
-        self.turned = self.orientation == "bottom" and self.room * len(names) > length
+        self._make_room()
+        self.mark(self.marked)
+
+    def _make_room(self) -> None:
         title = self.line_height() + 3 * GAP
         if self.orientation == "left":
             self.setWidth(self.room + title)
         else:
+            self.turned = self.room * len(self.names) > self.size().width()
             self.setHeight(title + (self.room if self.turned else self.line_height()))
-        self.mark(self.marked)
 
     def mark(self, names: Collection[str]) -> None:
         """Draw these names in bold."""
