@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from Orange.data import ContinuousVariable, Domain, StringVariable, Table
+from Orange.data import Table
 
 from orangecontrib.discern.algorithms.arrays import Array
 from orangecontrib.discern.data.labels import label_matrix
+from orangecontrib.discern.data.tables import column_table
 
 LABELS_COMPARED = 20
 
@@ -43,13 +44,7 @@ class LabelStatistics:
     def as_table(self) -> Table:
         """Return a row for each label."""
         columns = {"Present": self.present, "Unknown": self.unknown, "Frequency": self.frequency}
-        table = Table.from_numpy(
-            Domain(list(map(ContinuousVariable, columns)), None, [StringVariable("Label")]),
-            np.column_stack(list(columns.values())),
-            metas=np.array(self.names, dtype=object)[:, np.newaxis],
-        )
-        table.name = "Label statistics"
-        return table
+        return column_table("Label statistics", {"Label": self.names, **columns})
 
 
 def label_statistics(table: Table) -> LabelStatistics:

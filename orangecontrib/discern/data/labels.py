@@ -117,7 +117,8 @@ def unclear(name: str, values: Sequence[str]) -> ValueError:
     """Return the error for a column that has no evident coding."""
     return ValueError(
         f"It is unclear which value of '{name}' ({name_list(values)}) means that the label is "
-        "present. Say so in Select Labels, or spell the labels 0/1 or yes/no."
+        "present. Say so in Select Labels, or spell the labels 0/1 or yes/no. For one class "
+        "per row, use GDA Variable Selection and Test and Score."
     )
 
 

@@ -11,8 +11,8 @@ from Orange.data import Table
 from orangecontrib.discern.algorithms.arrays import Array
 from orangecontrib.discern.algorithms.progress import Progress, silent
 from orangecontrib.discern.algorithms.seriation import row_order
+from orangecontrib.discern.data.tables import column_table, listed, with_features
 from orangecontrib.discern.modelling.coefficients import CoefficientMatrix
-from orangecontrib.discern.modelling.tables import column_table, listed, with_features
 
 PAPER_CUT_OFF = 2.0
 """Bierman calls an input significant where |t| exceeds this."""

@@ -12,10 +12,10 @@ from Orange.widgets.widget import Input, Output
 
 from orangecontrib.discern.algorithms.multilabel.thresholds import TUNED, HeldOutDecisions
 from orangecontrib.discern.algorithms.progress import Progress, portion
+from orangecontrib.discern.data.tables import column_table
 from orangecontrib.discern.modelling.multilabel.base import MultiLabelModel
 from orangecontrib.discern.modelling.multilabel.scoring import ScoredModel
 from orangecontrib.discern.modelling.multilabel.threshold import ThresholdLearner, threshold_columns
-from orangecontrib.discern.modelling.tables import column_table
 from orangecontrib.discern.widgets.common.background import Job
 from orangecontrib.discern.widgets.common.controls import (
     Choice,

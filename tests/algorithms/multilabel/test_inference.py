@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from joblib import parallel_config
 from scipy import stats
 from sklearn.feature_selection import f_regression
@@ -64,3 +65,16 @@ def test_association_is_uniform_on_noise_and_finds_the_signal():
     assert stats.kstest(tests.p_values[4:], "uniform").pvalue > 0.01
     assert (tests.q_values[:4] < 0.05).sum() >= 3
     assert (tests.q_values[4:] < 0.05).sum() <= 2
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_coincidences_of_rare_words_and_rare_labels_are_not_discoveries(sparse):
+    rng = np.random.default_rng(0)
+    X, Y = rng.random((1500, 200)) < 0.005, rng.random((1500, 50)) < 0.005
+    X[:, 0] = Y[:, 0]
+    X = sp.csr_array(X) if sparse else X.astype(float)
+    inference = fit(X, Y.astype(float), ridge=500)[0].inference.get()
+    by_student = benjamini_hochberg(2 * stats.t.sf(np.abs(inference.t_values), inference.df))
+    assert (by_student[1:] < 0.05).sum() > 50
+    assert (inference.q_values[1:] < 0.05).sum() <= 1
+    assert inference.q_values[0, 0] < 0.001

@@ -8,8 +8,12 @@ from scipy import stats
 
 from orangecontrib.discern.algorithms.arrays import Array
 from orangecontrib.discern.algorithms.multilabel.canonical import Canonical
+from orangecontrib.discern.algorithms.multilabel.design import FeatureDesign
 from orangecontrib.discern.algorithms.multilabel.shrunk import ShrunkFit
 from orangecontrib.discern.algorithms.progress import Progress
+
+LOPSIDED = 0.2
+"""Above this skewness, as of a rare word with a rare label, chance alone gives large t-values."""
 
 
 def benjamini_hochberg(p_values: Array) -> Array:
@@ -25,28 +29,62 @@ def benjamini_hochberg(p_values: Array) -> Array:
 class Inference:
     """Arrays are (features, labels), and NaN where a quantity cannot be estimated.
 
-    `estimable` marks the coefficients that the data determines; `df` is (labels,).
+    `estimable` marks the coefficients that the data determines; `df` is (labels,). The outer
+    product of the two `skews`, (features,) and (labels,), is the skewness of t under no effect.
     """
 
     coefficients: Array
     estimable: Array
     standard_errors: Array
     df: Array
+    skews: tuple[Array, Array]
 
     @property
     def t_values(self) -> Array:
         """Each coefficient over its standard error."""
         return self.coefficients / self.standard_errors
 
-    @property
+    @cached_property
     def p_values(self) -> Array:
-        """Two-sided, from Student's t."""
-        return 2 * stats.t.sf(np.abs(self.t_values), self.df)
+        """Two-sided, from Student's t or, where that would overstate the evidence, Pearson III."""
+        t_values, skewness = self.t_values, np.outer(*self.skews)
+        tails = stats.t.sf(np.abs(t_values), self.df)
+        lopsided = (np.abs(skewness) > LOPSIDED) & (t_values * skewness > 0)
+        long_tails = stats.pearson3.sf(np.abs(t_values[lopsided]), np.abs(skewness[lopsided]))
+        tails[lopsided] = np.maximum(tails[lopsided], long_tails)
+        return 2 * tails
 
     @cached_property
     def q_values(self) -> Array:
         """The false discovery rates, over all features and labels."""
         return benjamini_hochberg(self.p_values)
+
+
+def skews(features: FeatureDesign, shrunk: ShrunkFit) -> tuple[Array, Array]:
+    """Return the skewness of each feature, and of each label's mean.
+
+    Shrinkage mixes the labels, which are taken as independent for this purpose.
+    """
+    targets = shrunk.fit.targets
+    share = targets.weights / targets.weights.sum()
+    first, second, third = moments = np.zeros((3, features.shape[1]))
+    for rows in features.blocks():
+        block = features.rows(rows)
+        squares = block * block
+        moments += [powers.T @ share[rows] for powers in (block, squares, squares * block)]
+    of_features = _skewness(second - first**2, third - 3 * first * second + 2 * first**3)
+
+    means, rows_known = targets.means, np.maximum(targets.totals, 1)
+    second = means * (1 - means) / rows_known
+    third = second * (1 - 2 * means) / rows_known
+    if shrunk.mixing is not None:
+        mixing = shrunk.mixing[0] @ shrunk.mixing[1]
+        second, third = second @ mixing**2, third @ mixing**3
+    return of_features * (features.deviations > 0), _skewness(second, third)
+
+
+def _skewness(second: Array, third: Array) -> Array:
+    return third / np.maximum(second, 1e-100) ** 1.5
 
 
 def selection_inflation(canonical: Canonical, df: float, rows: int) -> Array:

@@ -10,7 +10,7 @@ from orangecontrib.discern.algorithms.lazy import Lazy
 from orangecontrib.discern.algorithms.multilabel.bootstrap import bootstrap_intervals
 from orangecontrib.discern.algorithms.multilabel.canonical import Shrinkage
 from orangecontrib.discern.algorithms.multilabel.design import FeatureDesign
-from orangecontrib.discern.algorithms.multilabel.inference import Inference, standard_errors
+from orangecontrib.discern.algorithms.multilabel.inference import Inference, skews, standard_errors
 from orangecontrib.discern.algorithms.multilabel.kernel import (
     ExactKernel,
     KernelScorer,
@@ -153,11 +153,12 @@ def _inference(
     progress: Progress,
 ) -> Inference:
     varying = shrunk.fit.targets.varying
+    skewness = skews(features, shrunk)
     estimable = np.outer(features.deviations > 0, varying)
     if isinstance(scorer, KernelScorer):
         slopes = scorer.sensitivities(progress)
-        return Inference(slopes, estimable, slopes * np.nan, varying * np.nan)
+        return Inference(slopes, estimable, slopes * np.nan, varying * np.nan, skewness)
     errors, df = standard_errors(shrunk, progress)
     estimable &= shrunk.fit.coef != 0  # exactly 0 for a feature that was set aside
     errors = np.where(estimable, errors * features.scaling.factors[:, None], np.nan)
-    return Inference(scorer.coef, estimable, errors, df)
+    return Inference(scorer.coef, estimable, errors, df, skewness)

@@ -10,6 +10,7 @@ from Orange.data import DiscreteVariable, Domain, Table
 from orangecontrib.discern.algorithms.arrays import Array, chunks, dense
 from orangecontrib.discern.algorithms.discriminant.partitions import choose_partitions
 from orangecontrib.discern.algorithms.progress import Progress, portion, silent
+from orangecontrib.discern.data.tables import column_table
 from orangecontrib.discern.modelling.discriminant.gda import GDALearner, GDAModel
 from orangecontrib.discern.modelling.discriminant.screeners import (
     BayesFactorScreener,
@@ -17,7 +18,6 @@ from orangecontrib.discern.modelling.discriminant.screeners import (
     Screener,
 )
 from orangecontrib.discern.modelling.discriminant.tables import Classified
-from orangecontrib.discern.modelling.tables import column_table
 
 FEWEST_WAVELENGTHS = 5
 ATYPICAL = 0.01

@@ -22,9 +22,9 @@ from orangecontrib.discern.algorithms.discriminant.screening import (
     KolmogorovScreen,
 )
 from orangecontrib.discern.algorithms.progress import Progress, silent
+from orangecontrib.discern.data.tables import column_table, with_features
 from orangecontrib.discern.data.wording import name_list
 from orangecontrib.discern.modelling.discriminant.tables import Classified
-from orangecontrib.discern.modelling.tables import column_table, with_features
 
 NamedPartition = tuple[tuple[str, ...], ...]
 

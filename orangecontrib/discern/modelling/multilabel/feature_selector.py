@@ -7,8 +7,8 @@ from Orange.preprocess.preprocess import Preprocess
 from orangecontrib.discern.algorithms.multilabel.association import Association, association
 from orangecontrib.discern.algorithms.options import check_count
 from orangecontrib.discern.data.labels import label_matrix
+from orangecontrib.discern.data.tables import column_table, with_features
 from orangecontrib.discern.modelling.features import FeatureCoder, row_weights
-from orangecontrib.discern.modelling.tables import column_table, with_features
 
 
 class MultiLabelFeatureSelector(Preprocess):

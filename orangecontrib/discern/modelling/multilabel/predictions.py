@@ -9,8 +9,8 @@ from Orange.data.util import get_unique_names, get_unique_names_duplicates
 
 from orangecontrib.discern.algorithms.arrays import Array, chunks, dense
 from orangecontrib.discern.data.labels import label_variable, labels_by_name
+from orangecontrib.discern.data.tables import column_table, listed
 from orangecontrib.discern.modelling.multilabel.base import MultiLabelModel, Prediction
-from orangecontrib.discern.modelling.tables import column_table, listed
 
 MOST_DENSE_CELLS = 50_000_000
 """Spreadsheets cannot hold sparse features, so they are made dense, or past this size left out."""

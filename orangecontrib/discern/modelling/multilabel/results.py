@@ -15,9 +15,9 @@ from orangecontrib.discern.algorithms.arrays import Array, dense
 from orangecontrib.discern.algorithms.multilabel.measures import set_measures
 from orangecontrib.discern.algorithms.multilabel.truth import Measures, Truth
 from orangecontrib.discern.data.labels import label_variable
+from orangecontrib.discern.data.tables import column_table, with_features
 from orangecontrib.discern.modelling.multilabel.base import Prediction
 from orangecontrib.discern.modelling.multilabel.predictions import prediction_table, summary_columns
-from orangecontrib.discern.modelling.tables import column_table, with_features
 
 
 class Measure(NamedTuple):

@@ -8,10 +8,10 @@ from orangecontrib.discern.algorithms.arrays import Array, dense
 from orangecontrib.discern.algorithms.multilabel.regression import Regression
 from orangecontrib.discern.algorithms.multilabel.scorers import LinearScorer
 from orangecontrib.discern.algorithms.progress import Progress, silent
+from orangecontrib.discern.data.tables import column_table
 from orangecontrib.discern.modelling.coefficients import CoefficientMatrix
 from orangecontrib.discern.modelling.multilabel.base import MultiLabelModel
 from orangecontrib.discern.modelling.multilabel.shrinkage_summary import summary
-from orangecontrib.discern.modelling.tables import column_table
 
 MOST_CANONICAL_SCORES = 20
 
@@ -56,7 +56,7 @@ class CanonicalShrinkageModel(MultiLabelModel):
 
     @property
     def p_values(self) -> Array:
-        """Two-sided."""
+        """Two-sided; they allow for chance meetings of rare features and rare labels."""
         return self.estimator.inference.get().p_values
 
     @property

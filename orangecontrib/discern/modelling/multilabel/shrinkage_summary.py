@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from orangecontrib.discern.algorithms.multilabel.design import SCALINGS
@@ -62,12 +61,15 @@ def _effects(model: Any) -> list[str]:
     effects = pd.DataFrame(table.X, columns=[variable.name for variable in table.domain.attributes])
     effects.insert(0, "Label", table.metas[:, 1])
     effects.insert(0, "Feature", table.metas[:, 0])
-    if effects["t"].notna().any():
+    effects = effects.dropna(subset="Standardised").sort_values(
+        "Standardised", key=lambda v: -abs(v)
+    )
+    title = "Largest effects (standard errors cannot be estimated):"
+    if effects["p"].notna().any():
         found = f"{(effects['q'] < 0.05).sum()} of {effects['q'].count()}"
-        title, by = f"Clearest effects ({found} have q < 0.05, given the choices above):", "t"
-    else:
-        title, by = "Largest effects (standard errors cannot be estimated):", "Standardised"
-    top = effects.loc[np.abs(effects[by]).nlargest(SHOWN_EFFECTS).index].dropna(axis=1, how="all")
+        title = f"Clearest effects ({found} have q < 0.05, given the choices above):"
+        effects = effects.sort_values("p", kind="stable")
+    top = effects.head(SHOWN_EFFECTS).dropna(axis=1, how="all")
     if top.empty:
         return ["No effect can be estimated."]
     return [title, top.to_string(index=False, float_format="{:.3g}".format)]
