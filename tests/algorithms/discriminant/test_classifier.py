@@ -34,6 +34,16 @@ class TestAutomaticChoice:
         X[:, :3] += 1.5 * y[:, None]
         assert held_out_error(X, y, 100, committee=committee)[0] < 0.2
 
+    def test_independent_signals_bring_little_noise_along(self, committee):
+        extra = []
+        for seed in range(3):
+            X, y = shifted(100, 500, classes=2, informative=0, seed=seed)
+            X[:, :5] += 1.6 * y[:, None]
+            selected = set(GaussianDiscriminant(committee=committee).fit(X, y).selected_)
+            assert selected >= set(range(5))
+            extra.append(len(selected) - 5)
+        assert np.median(extra) <= 1
+
     def test_signal_hidden_by_shared_disturbances(self, committee):
         X, y = shifted(500, 60, classes=4, informative=60, gap=0.7)
         rng = np.random.default_rng(1)

@@ -5,6 +5,8 @@ import pytest
 
 from orangecontrib.discern.algorithms.discriminant.classifier import GaussianDiscriminant
 from orangecontrib.discern.algorithms.discriminant.covariance import MCLUST_MODELS
+from orangecontrib.discern.algorithms.discriminant.inputs import Sample, standardise
+from orangecontrib.discern.algorithms.discriminant.search import Recipe
 from tests.algorithms.discriminant.simulated import correlated, shifted
 
 
@@ -63,6 +65,17 @@ def test_closed_forms_match_brute_force(model, search):
 @pytest.mark.parametrize("model", MCLUST_MODELS)
 def test_every_model_matches_brute_force(model):
     assert_like_brute_force(*correlated(features=5), model, "greedy", 0.1)
+
+
+@pytest.mark.parametrize("model", ["EEI", "VVI"])
+def test_a_marginal_search_keeps_the_variables_that_gain_alone(model):
+    X, y = shifted(90, 30, informative=12, gap=0.8)
+    Z, _, scale = standardise(X)
+    steps = Recipe(model, "greedy", marginal=True).fit(Sample(Z, y, scale))[1]
+    alone = {j: brute_force(X[:, [j]], y, model, True)[1] for j in range(30)}
+    expected = {j: found[0][2] for j, found in alone.items() if found}
+    assert 3 < len(expected) < 12
+    assert {step.column: step.gain for step in steps} == pytest.approx(expected)
 
 
 def test_a_variable_that_others_explain_is_removed():

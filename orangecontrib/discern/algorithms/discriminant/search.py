@@ -11,6 +11,7 @@ from orangecontrib.discern.algorithms.discriminant.covariance import SHRUNK, nee
 from orangecontrib.discern.algorithms.discriminant.gains import (
     CLOSED_FORMS,
     Gains,
+    MarginalGains,
     Prices,
     RefittedGains,
 )
@@ -43,6 +44,7 @@ class Recipe:
     surcharge : a further price for each variable, which makes BIC the extended BIC
     head_start : begin from the selection of a greedy search without a penalty, which finds
         variables that help only together
+    marginal : judge each variable alone, against noise; for EEI and VVI
     rows_per_variable : sets the most variables that may be selected
     """
 
@@ -51,12 +53,15 @@ class Recipe:
     aic: bool = False
     surcharge: float = 0
     head_start: bool = False
+    marginal: bool = False
     rows_per_variable: int = 3
 
     def __str__(self) -> str:
         if self.search is None:
             return f"{self.model}, no search"
         criterion = "AIC" if self.aic else "extended BIC" if self.surcharge else "BIC"
+        if self.marginal:
+            return f"{self.model}, each variable alone by {criterion}"
         start = " after a head start" if self.head_start else ""
         return f"{self.model}, {self.search} by {criterion}{start}"
 
@@ -101,7 +106,7 @@ class Recipe:
         self, sample: Sample, deviations: Deviations, prices: Prices, tick: Progress
     ) -> Gains:
         model = "EEE" if self.model == SHRUNK else self.model
-        kind = Gains if model in CLOSED_FORMS else RefittedGains
+        kind = MarginalGains if self.marginal else Gains if model in CLOSED_FORMS else RefittedGains
         return kind(model, deviations, sample.scale, self.capacity(sample.counts), prices, tick)
 
 

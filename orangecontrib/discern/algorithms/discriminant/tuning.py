@@ -55,15 +55,21 @@ def candidate_plans(sample: Sample, covariance: str, search: str | None, size: i
     """Return the plans that the settings leave open, the one to fall back on first."""
     counts, p = sample.counts, int(np.count_nonzero(sample.scale))
     auto, surcharge = covariance == "auto", 2 * np.log(p)
+
+    def diagonal(*models: str) -> list[Recipe]:
+        prices = (0, surcharge) if search else (0,)
+        return [Recipe(name, search, surcharge=s, marginal=True) for name in models for s in prices]
+
     if size:
         search, model = search and "greedy", SHRUNK if auto else covariance
         plans = [Plan(Recipe(model, search, aic=True, rows_per_variable=5), size)]
-        others = ["EEI", "VVV"] if auto else []
-        plans += [Plan(Recipe(name, search), size, focused=True) for name in (model, *others)]
+        others = [*diagonal("EEI"), Recipe("VVV", search)] if auto else []
+        plans += [Plan(recipe, size, focused=True) for recipe in (Recipe(model, search), *others)]
     elif not auto:
         plans = [Plan(Recipe(covariance, search))]
     else:
-        plans = [Plan(Recipe(name, search)) for name in ("EEE", SHRUNK, "VVV", "EEI", "VVI")]
+        plans = [Plan(Recipe(name, search)) for name in ("EEE", SHRUNK, "VVV")]
+        plans += map(Plan, diagonal("EEI", "VVI"))
         if search:
             plans.append(Plan(Recipe("EEE", search, head_start=True)))
             plans += [Plan(Recipe(name, search, surcharge=surcharge)) for name in ("EEE", "VVV")]
