@@ -22,6 +22,7 @@ from orangecontrib.discern.algorithms.progress import Progress, silent
 
 SEARCHES = ("headlong", "greedy", None)
 MAX_SELECTED = 100
+ROWS_PER_VARIABLE = 3
 MAX_UPDATING_ROUNDS = 5
 LEAST_GAIN = 1e-6
 
@@ -54,7 +55,7 @@ class Recipe:
     surcharge: float = 0
     head_start: bool = False
     marginal: bool = False
-    rows_per_variable: int = 3
+    rows_per_variable: int = ROWS_PER_VARIABLE
 
     def __str__(self) -> str:
         if self.search is None:
@@ -62,7 +63,8 @@ class Recipe:
         criterion = "AIC" if self.aic else "extended BIC" if self.surcharge else "BIC"
         if self.marginal:
             return f"{self.model}, each variable alone by {criterion}"
-        start = " after a head start" if self.head_start else ""
+        short = "short " if self.rows_per_variable > ROWS_PER_VARIABLE else ""
+        start = f" after a {short}head start" if self.head_start else ""
         return f"{self.model}, {self.search} by {criterion}{start}"
 
     def capacity(self, counts: Array) -> int:

@@ -71,7 +71,8 @@ def candidate_plans(sample: Sample, covariance: str, search: str | None, size: i
         plans = [Plan(Recipe(name, search)) for name in ("EEE", SHRUNK, "VVV")]
         plans += map(Plan, diagonal("EEI", "VVI"))
         if search:
-            plans.append(Plan(Recipe("EEE", search, head_start=True)))
+            started = Recipe("EEE", search, head_start=True)
+            plans += [Plan(started), Plan(replace(started, rows_per_variable=10))]
             plans += [Plan(Recipe(name, search, surcharge=surcharge)) for name in ("EEE", "VVV")]
     # Skip the models that have a matrix per class if the smallest class cannot support one.
     fewest = {"VVV": 6, "VVI": 3} if search else {"VVV": p + 2, "VVI": 3, SHRUNK: p / len(counts)}
