@@ -28,7 +28,7 @@ from orangecontrib.discern import (
 )
 from orangecontrib.discern.algorithms.arrays import Array
 
-FOLDS = 3
+FOLDS = 10
 
 
 def twelve_against_one(name: str) -> list[str]:

@@ -35,8 +35,8 @@ def fastest(calls: list[Call]) -> Call:
 
 
 def against_ridge(name: str, data: Table) -> Comparison:
-    peers = [RidgeCV(ALPHAS, gcv_mode=mode) for mode in ("auto", "svd")]
-    peer = fastest([partial(peer.fit, X, data.Y) for X in forms(data) for peer in peers])
+    set_ups = [(X, "auto") for X in forms(data)] + [(dense(data.X), "svd")]  # svd needs dense X
+    peer = fastest([partial(RidgeCV(ALPHAS, gcv_mode=mode).fit, X, data.Y) for X, mode in set_ups])
     return compare(name, partial(CanonicalShrinkageLearner(), data), peer)
 
 
