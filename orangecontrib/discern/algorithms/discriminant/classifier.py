@@ -22,6 +22,7 @@ from orangecontrib.discern.algorithms.discriminant.inputs import (
     standardise,
     training_arrays,
 )
+from orangecontrib.discern.algorithms.discriminant.replicates import specimens
 from orangecontrib.discern.algorithms.discriminant.search import SEARCHES, Recipe
 from orangecontrib.discern.algorithms.discriminant.summary import describe
 from orangecontrib.discern.algorithms.discriminant.tuning import (
@@ -85,6 +86,8 @@ class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
             raise ValueError("Every feature is constant or missing. Give features that vary.")
         fill_gaps(Z, ~np.isfinite(X), preparing)
         sample = Sample(Z, codes, scale)
+        if self.search or self.committee or self.covariance == "auto":
+            sample = replace(sample, specimens=specimens(sample))
 
         plans = candidate_plans(sample, self.covariance, self.search, self.committee)
         trials = []
@@ -105,7 +108,7 @@ class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
             for trial in try_plans(sample.columns(self.selected_), [refit], self.seed, finishing):
                 model = replace(model, typical_range=trial.typical_range())
         self.discriminant_ = model
-        self.description_ = describe(model, X[:, self.selected_], codes, plan, trials, finishing)
+        self.description_ = describe(model, X[:, self.selected_], sample, plan, trials, finishing)
         return self
 
     def predict(self, X: Matrix) -> Array:

@@ -13,7 +13,7 @@ from orangecontrib.discern.algorithms.discriminant.covariance import (
     is_diagonal,
     needs_class_matrices,
 )
-from orangecontrib.discern.algorithms.discriminant.inputs import Sample, memberships
+from orangecontrib.discern.algorithms.discriminant.inputs import Sample
 from orangecontrib.discern.algorithms.progress import Progress, silent
 
 NEGLIGIBLE = 1e-10
@@ -112,7 +112,7 @@ def fit_gaussians(
 
     Returns the model and the (rows, classes) weights that it gives the rows.
     """
-    weights = memberships(sample.codes)
+    weights = sample.memberships()
     fitted = _maximise(sample, weights, model, columns, tick)
     unknown = sample.codes < 0
     likelihood = -np.inf

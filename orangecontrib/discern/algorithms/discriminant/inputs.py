@@ -1,6 +1,6 @@
 """Checking and standardising what the screeners and classifiers are given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -107,16 +107,26 @@ class Sample:
     """Each row's class index, or -1 if it is unknown. Every class occurs."""
     scale: Array
     """The columns' original scales, on which some covariance models depend."""
+    specimens: Array | None = None
+    """A number for each row. Rows that share one are replicates, and together count as one."""
+
+    def memberships(self) -> Array:
+        """Return (rows, classes) weights that sum to 1 for each labelled specimen."""
+        weights = memberships(self.codes)
+        if self.specimens is not None:
+            weights /= np.bincount(self.specimens)[self.specimens, None]
+        return weights
 
     @property
     def counts(self) -> Array:
-        """The number of labelled rows in each class."""
-        return np.bincount(self.codes[self.codes >= 0])
+        """The number of labelled specimens in each class."""
+        return self.memberships().sum(axis=0).round().astype(int)
 
     def rows(self, which: Array) -> "Sample":
         """Return the sample of the given rows."""
-        return Sample(self.Z[which], self.codes[which], self.scale)
+        specimens = None if self.specimens is None else self.specimens[which]
+        return Sample(self.Z[which], self.codes[which], self.scale, specimens)
 
     def columns(self, which: Array) -> "Sample":
         """Return the sample of the given columns."""
-        return Sample(self.Z[:, which], self.codes, self.scale[which])
+        return replace(self, Z=self.Z[:, which], scale=self.scale[which])

@@ -16,7 +16,7 @@ from orangecontrib.discern.algorithms.discriminant.gains import (
     RefittedGains,
 )
 from orangecontrib.discern.algorithms.discriminant.gaussians import Gaussians, fit_gaussians
-from orangecontrib.discern.algorithms.discriminant.inputs import Sample, memberships
+from orangecontrib.discern.algorithms.discriminant.inputs import Sample
 from orangecontrib.discern.algorithms.discriminant.partials import Deviations
 from orangecontrib.discern.algorithms.progress import Progress, silent
 
@@ -82,7 +82,7 @@ class Recipe:
             return fit_gaussians(sample, self.model, np.flatnonzero(sample.scale), progress)[0], []
         steps: list[Step] = []
         selected: list[int] = []
-        weights = memberships(sample.codes)
+        weights = sample.memberships()
 
         def tick(_done: float) -> None:
             progress(len(steps) / (len(steps) + 30))

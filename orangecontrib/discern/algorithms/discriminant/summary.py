@@ -14,7 +14,7 @@ from orangecontrib.discern.algorithms.discriminant.covariance import (
 )
 from orangecontrib.discern.algorithms.discriminant.ensemble import Plan
 from orangecontrib.discern.algorithms.discriminant.fitted import Discriminant
-from orangecontrib.discern.algorithms.discriminant.inputs import memberships
+from orangecontrib.discern.algorithms.discriminant.inputs import Sample, memberships
 from orangecontrib.discern.algorithms.discriminant.tuning import FOLDS, Trial
 from orangecontrib.discern.algorithms.progress import Progress
 
@@ -92,14 +92,17 @@ class Description:
 def describe(
     model: Discriminant,
     values: Array,
-    codes: Array,
+    sample: Sample,
     plan: Plan,
     trials: Sequence[Trial],
     progress: Progress,
 ) -> Description:
-    """Describe `model` from its training rows' selected `values` and class `codes`."""
-    labelled = codes >= 0
-    values, codes = values[labelled], codes[labelled]
+    """Describe `model` from its training rows' selected `values`, in their own units."""
+    labelled = sample.codes >= 0
+    values, codes = values[labelled], sample.codes[labelled]
+    method = str(plan)
+    if sample.specimens is not None:
+        method += f"; near-identical rows count as one, which leaves {sample.counts.sum()}"
     truth, probabilities = memberships(codes), model.probabilities(values, progress)
     covariance, d, n_classes = plan.recipe.model, values.shape[1], truth.shape[1]
     n_parameters = None
@@ -107,7 +110,7 @@ def describe(
         n_parameters = n_classes * (d + 1) - 1 + n_covariance_parameters(covariance, d, n_classes)
     return Description(
         covariance=covariance,
-        method=str(plan),
+        method=method,
         members=plan.size,
         n_unlabelled=int((~labelled).sum()),
         log_likelihood=model.log_likelihood(values, codes, progress),

@@ -84,7 +84,7 @@ def try_plans(
     sample: Sample, plans: Sequence[Plan], seed: int, progress: Progress = silent
 ) -> list[Trial]:
     """Cross-validate the plans, search included. Returns nothing if the classes are too small."""
-    rows, folds = _folds(sample.codes, np.random.default_rng(seed))
+    rows, folds = _specimen_folds(sample, np.random.default_rng(seed))
     if (folds < 0).all():
         return []
     tasks = [(fold, rows[folds != fold], rows[folds == fold]) for fold in range(folds.max() + 1)]
@@ -109,6 +109,16 @@ def best_trial(trials: Sequence[Trial]) -> Trial:
 
     better = [trial for trial in trials if bound(trial) < 0]
     return min(better, key=lambda trial: trial.losses.mean(), default=trials[0])
+
+
+def _specimen_folds(sample: Sample, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Return rows and their folds, with the replicates of a specimen in one fold."""
+    if sample.specimens is None:
+        return _folds(sample.codes, rng)
+    _, firsts, owners = np.unique(sample.specimens, return_index=True, return_inverse=True)
+    chosen, folds = _folds(sample.codes[firsts], rng)
+    rows, places = np.nonzero(owners[:, None] == chosen)
+    return rows, folds[places]
 
 
 def _folds(codes: Array, rng: np.random.Generator) -> tuple[Array, Array]:
