@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.preprocess import Normalize, ProjectPCA
@@ -83,6 +84,12 @@ def test_classes_are_matched_by_name_and_never_forced(model):
     np.testing.assert_array_equal(model(with_classes(SPECIES.values[::-1])), 2 - model(IRIS))
     with pytest.raises(ValueError, match="predicts 'Iris-virginica'"):
         model(with_classes(SPECIES.values[:2]))
+
+
+def test_a_data_frame_is_read_by_its_column_names(model):
+    frame = pd.DataFrame(IRIS.X, columns=[v.name for v in IRIS.domain.attributes]).iloc[:, ::-1]
+    np.testing.assert_array_equal(model(frame), model(IRIS))
+    np.testing.assert_allclose(model.typicality(frame), model.typicality(IRIS))
 
 
 def test_a_class_without_rows_gets_no_probability():

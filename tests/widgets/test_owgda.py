@@ -1,5 +1,5 @@
 import numpy as np
-from Orange.data import Domain, Table
+from Orange.data import DiscreteVariable, Domain, Table
 from Orange.widgets.evaluate.owconfusionmatrix import OWConfusionMatrix
 from Orange.widgets.evaluate.owpredictions import OWPredictions
 from Orange.widgets.evaluate.owrocanalysis import OWROCAnalysis
@@ -79,6 +79,15 @@ class TestGDA(PlotRobustness, DiscernWidgetTest):
         lacking = IRIS.transform(Domain(model.selected[1:]))
         self.send_signal(predictions.Inputs.data, lacking, widget=predictions)
         self.assertIn("lacks features", str(predictions.Error.predictor_failed))
+
+    def test_stock_predictions_on_a_batch_declared_as_one_class(self):
+        model, predictions = self.feed(IRIS), self.create_widget(OWPredictions)
+        declared = DiscreteVariable(IRIS.domain.class_var.name, ["Iris-setosa"])
+        batch = Table.from_numpy(Domain(IRIS.domain.attributes, declared), IRIS.X, np.zeros(150))
+        self.send_signal(predictions.Inputs.predictors, model, 1, widget=predictions)
+        self.send_signal(predictions.Inputs.data, batch, widget=predictions)
+        results = predictions.predictors[0].results
+        np.testing.assert_array_equal(results.unmapped_predicted, model(IRIS))
 
     def test_coefficient_heatmap(self):
         model, heatmap = self.feed(IRIS), self.create_widget(OWCoefficientHeatmap)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from Orange.classification import Learner, Model
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 from Orange.preprocess import Preprocess
@@ -47,6 +48,12 @@ class GDAModel(Model):
         ]
         super().__init__(Domain(self.selected, target))
 
+    def __call__(self, data: Any, ret: int = Model.Value) -> Any:
+        """Predict as Orange's models do, and for a DataFrame too."""
+        if isinstance(data, pd.DataFrame):
+            data = as_table(data, self.original_domain)
+        return super().__call__(data, ret)
+
     @property
     def selected(self) -> list[Variable]:
         """The selected features in order of entry; for a committee, the most often chosen first."""
@@ -69,7 +76,8 @@ class GDAModel(Model):
 
     def typicality(self, data: Table, progress: Progress = silent) -> Array:
         """Return each row's p-value for belonging to any known class. Small values are suspect."""
-        return self.discriminant.typicality(self.features.transform(data), progress)
+        values = self.features.transform(as_table(data, self.original_domain))
+        return self.discriminant.typicality(values, progress)
 
     def summary(self) -> str:
         """Return the fit in words and tables."""
@@ -91,23 +99,23 @@ class GDAModel(Model):
         probabilities = np.zeros((len(data), len(values)))
         seen = [values.index(name) for name in self.classes]
         probabilities[:, seen] = self.discriminant.probabilities(self.features.transform(data))
+        self._check_classes(data.domain.class_var, probabilities.argmax(axis=1))
         return probabilities
 
     def data_to_model_domain(self, data: Table, progress_callback: Any = None) -> Table:
         """Leave `data` as it is: Orange would fill absent features with NaN, unannounced."""
         return data
 
-    def backmap_probs(self, probs: Array, n_values: list[int], backmappers: Any) -> Array:
-        """Refuse to force a row into another class because the data's target lacks its own."""
-        if backmappers is not None:
-            predicted = np.unique(probs.argmax(axis=1)).tolist()
-            target = self.domain.class_var
-            if absent := [target.values[k] for k in predicted if np.isnan(backmappers[0](k))]:
-                raise ValueError(
-                    f"The model predicts {name_list(absent)}, but '{target.name}' in this data has "
-                    "no such value. Spell the classes as in training, or remove the target."
-                )
-        return super().backmap_probs(probs, n_values, backmappers)
+    def _check_classes(self, target: Variable | None, predicted: Array) -> None:
+        """Orange would force a row into another class if the data's target lacks its own."""
+        if target is None or not target.is_discrete:
+            return
+        names = (self.domain.class_var.values[k] for k in np.unique(predicted))
+        if absent := [name for name in names if name not in target.values]:
+            raise ValueError(
+                f"The model predicts {name_list(absent)}, but '{target.name}' in this data has "
+                "no such value. Spell the classes as in training, or remove the target."
+            )
 
     def __repr__(self) -> str:
         return f"<GDAModel {self.covariance} on {len(self.selected)} features>"
