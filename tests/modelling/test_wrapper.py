@@ -87,6 +87,12 @@ def test_weights_count(wrapper):
     assert weighted[:, 0].mean() > plain[:, 0].mean() + 0.05
 
 
+def test_weights_are_relative():
+    wrapper = MultiLabelWrapper(Logistic())
+    tiny = wrapper(changed(W=np.full(len(TRAIN), 1e-6)))
+    np.testing.assert_array_equal(tiny(TEST), wrapper(TRAIN)(TEST))
+
+
 @each_method
 def test_one_label_one_row_and_no_rows(wrapper):
     model = wrapper(TRAIN.transform(Domain(TRAIN.domain.attributes, TRAIN.domain.class_vars[0])))

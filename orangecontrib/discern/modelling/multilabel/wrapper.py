@@ -118,7 +118,8 @@ class MultiLabelWrapper(MultiLabelLearner):
 
     def fit_model(self, training: TrainingSet, progress: Progress) -> WrapperModel:
         progress(0)
-        problem = reductions.Problem(training.X, training.Y, training.weights, self.seed)
+        weights = None if training.weights is None else training.weights / training.weights.mean()
+        problem = reductions.Problem(training.X, training.Y, weights, self.seed)
         return WrapperModel(training, self._fit(problem, progress), self.description)
 
     def _fit(self, problem: reductions.Problem, progress: Progress) -> Any:
