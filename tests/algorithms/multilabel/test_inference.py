@@ -25,6 +25,17 @@ def test_noise_rarely_passes_and_signal_does(kind, ridge, signal, labels):
     assert np.mean(found) >= 0.95 * signal
 
 
+def test_unequal_weights_let_no_more_noise_pass():
+    t_tests, f_tests = [], []
+    for seed in range(8):
+        X, Y = simulate(1000, 44, 6, seed)
+        weights = np.random.default_rng(seed).lognormal(size=1000)
+        t_tests.append(fit(X, Y, weights)[0].inference.get().p_values[4:])
+        f_tests.append(association(X, Y, weights).p_values[4:])
+    assert 0.02 < np.mean(np.array(t_tests) < 0.05) < 0.075
+    assert 0.02 < np.mean(np.array(f_tests) < 0.05) < 0.075
+
+
 def test_each_partly_known_label_gets_its_own_least_squares_test():
     X, Y = simulate(features=1, signal=1)
     Y[np.random.default_rng(0).random(Y.shape) < 0.3] = np.nan

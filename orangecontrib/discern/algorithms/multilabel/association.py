@@ -50,6 +50,7 @@ def association(X: Matrix, Y: Array, sample_weight: Array | None = None) -> Asso
         )
     explained = squared_lengths(moments[:, order[:rank]] @ inverse_factor(factor[:rank]).T)
     r_squared = np.where(design.deviations > 0, np.minimum(explained / rows, 1 - 1e-15), np.nan)
-    f_values = r_squared / (1 - r_squared) * (rows - rank - 1) / rank
-    p_values = stats.f.sf(f_values, rank, rows - rank - 1)
+    df = max(rows / np.mean(weights**2) - rank - 1, 1)  # unequal weights are worth fewer rows
+    f_values = r_squared / (1 - r_squared) * df / rank
+    p_values = stats.f.sf(f_values, rank, df)
     return Association(r_squared, f_values, p_values, benjamini_hochberg(p_values))

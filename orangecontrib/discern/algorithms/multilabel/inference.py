@@ -128,6 +128,20 @@ def standard_errors(shrunk: ShrunkFit, progress: Progress) -> tuple[Array, Array
         left *= per_label[:, None]
         variances = np.einsum("ij,ij->j", right, left.T @ covariance @ left @ right)
     targets = fit.targets
+    if targets.weighted and fit.ridge:
+        variances = variances * _design_effects(shrunk)
     # No residual variance is left in a label that is constant, or fitted exactly.
     sound = (variances > 1e-12 * targets.means * (1 - targets.means)) & targets.varying
     return np.sqrt(factors * np.where(sound & np.isfinite(df), variances, np.nan)), df
+
+
+def _design_effects(shrunk: ShrunkFit) -> Array:
+    """Return how many times unequal weights inflate each label's variance.
+
+    A weight says how much a row matters, not that its labels are more precise.
+    """
+    targets = shrunk.fit.targets
+    rows = targets.sample
+    squares = np.nan_to_num(targets.truth(rows) - shrunk.fitted(rows)) ** 2
+    weights = targets.weights[rows]
+    return np.maximum(weights**2 @ squares / np.maximum(weights @ squares, 1e-300), 1)

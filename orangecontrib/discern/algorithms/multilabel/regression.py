@@ -9,6 +9,7 @@ from orangecontrib.discern.algorithms.arrays import Array, Matrix
 from orangecontrib.discern.algorithms.lazy import Lazy
 from orangecontrib.discern.algorithms.multilabel.bootstrap import bootstrap_intervals
 from orangecontrib.discern.algorithms.multilabel.canonical import Shrinkage
+from orangecontrib.discern.algorithms.multilabel.copies import without_copies
 from orangecontrib.discern.algorithms.multilabel.design import FeatureDesign
 from orangecontrib.discern.algorithms.multilabel.inference import Inference, skews, standard_errors
 from orangecontrib.discern.algorithms.multilabel.kernel import (
@@ -90,6 +91,9 @@ def _fit(
 ) -> tuple[Regression, TrainingScores]:
     progress = portion(whole, 0, 0.1 if settings.bootstrap else 1)
     X, targets = shared("targets", inputs, lambda: teaching_rows(*inputs))
+    if settings.ridge == "auto":
+        merging = partial(without_copies, X, targets, bool(settings.kernel))
+        X, targets = shared(("distinct", settings.kernel), inputs, merging)
     unshrunk = replace(settings, shrinkage="ols", rank="auto", bootstrap=0)
     searching = partial(search, X, targets, unshrunk, portion(progress, 0, 0.8))
     chosen = shared(("search", unshrunk), inputs, searching)
