@@ -6,6 +6,7 @@ from scipy.sparse import issparse
 
 from orangecontrib.discern import Coding, Tags, label_statistics, load_benchmark, select_labels
 from orangecontrib.discern.data import selection
+from orangecontrib.discern.data.known_labels import labels_by_name
 
 
 def tagged(cells, name="tags"):
@@ -23,6 +24,8 @@ def names(variables):
         ["a;b", "b", "", "a; b ;b;"],
         ["a, b", "B", "", "b,a"],
         ["a|b", "b", "", "b|a"],
+        ["a;b", "b", "-", "b;a"],
+        ["a;b", "b", "", "b, a;a"],
         ["a b", "b", "", "b  a"],
         ["['a', 'b']", "['b']", "[]", '["b", "a"]'],
     ],
@@ -41,6 +44,11 @@ def test_blank_tags_can_be_unknown_and_rare_ones_dropped():
     assert_array_equal(result.Y, [[1, 1], [0, 1], [np.nan, np.nan], [0, 1], [1, 0]])
     with pytest.raises(ValueError, match="at least 9"):
         select_labels(data, min_rows=9)
+
+
+def test_a_tag_may_hold_a_comma():
+    result = select_labels(tagged(["food, drink;art", "art", "food, drink", "food;art"]))
+    assert names(result.domain.class_vars) == ["art", "food", "food, drink"]
 
 
 def test_an_accent_is_the_same_however_it_is_encoded():
@@ -63,6 +71,26 @@ def test_free_text_is_not_proposed():
     data = tagged([f"word{i}, other{i}" + ", more" * (i == 0) for i in range(30)], name="notes")
     with pytest.raises(ValueError, match="No column is chosen"):
         select_labels(data)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("status", ["open", "closed", "n/a"]),
+        ("city", ["Paris, France", "Lyon, France", "Berlin"]),
+        ("age category", ["young adult", "senior", "middle aged"]),
+    ],
+)
+def test_values_made_of_parts_are_no_tags(name, values):
+    data = tagged(values * 20, name).add_column(DiscreteVariable("late", ["0", "1"]), [0, 1] * 30)
+    assert names(select_labels(data).domain.class_vars) == ["late"]
+
+
+def test_tags_of_new_data_are_found_in_any_case_or_known_to_be_absent():
+    new = tagged(["rock;Jazz", "rock", "", "Jazz;rock;Pop"])
+    result = select_labels(new, {"tags": Tags(blank_is_absent=False)}, min_rows=2)
+    expected = [[1, 0, 0], [1, 0, 0], [np.nan] * 3, [1, 0, 1]]
+    assert_array_equal(labels_by_name(result, ["Rock", "Folk", "Pop"]), expected)
 
 
 def test_label_columns_and_former_targets_never_stay_features():

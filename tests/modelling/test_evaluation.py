@@ -103,6 +103,7 @@ def test_test_labels_are_found_by_name():
     expected = multilabel_scores(test.Y[:, ::2], FOREST(train)(test)[:, ::2])
     assert {name: result.scores[name][0] for name in expected} == pytest.approx(expected)
     assert "±" not in str(result)
+    assert f"not scored: '{DATA.domain.class_vars[1].name}'" in result.heading
     for label in (first, last):
         assert result.label_results(label.name).domain.class_var.name == label.name
 

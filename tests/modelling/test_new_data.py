@@ -52,7 +52,7 @@ def test_arrangement_and_spelling_change_nothing(frame, load, learner):
         load(frame.assign(flag=frame.flag.map(words))),
         load(frame.assign(flag=frame.flag.map({0: "FALSE", 1: "TRUE"}))),
         load(frame.assign(flag=frame.flag.map({0: -1, 1: 1}))),
-        load(frame.assign(flag=frame.flag.map({0: "", 1: "x"}))),
+        *(load(frame.assign(flag=frame.flag.map({0: "", 1: mark}))) for mark in ("x", "yes", "1")),
         load(frame.assign(colour=frame.colour.str.upper())),
         load(frame.drop(columns="colour").assign(colour=frame.colour)).to_sparse(),
     ):
@@ -72,6 +72,7 @@ def test_features_that_are_absent_or_changed_are_refused_by_name(frame, load):
         (load(frame.drop(columns=["b", "flag"])), "lacks.*'b', 'flag'"),
         (load(frame.assign(flag=frame.flag * 7)), "'flag' has the value '7"),
         (load(frame.assign(a=frame.colour)), "'a' has the value"),
+        (load(frame.rename(columns={"b": "B"})), "Rename 'B' to 'b'"),
         (infinite, "infinite values in 'a'"),
         (Normalize()(load(frame)), "'a' was preprocessed differently"),
     ):
@@ -79,10 +80,25 @@ def test_features_that_are_absent_or_changed_are_refused_by_name(frame, load):
             model(variant)
 
 
+def test_a_word_and_its_initial_are_one_value(frame, load):
+    marks = np.where(frame.flag, np.where(frame.e > 0, "yes", "Y"), "")
+    tables = load(frame, "pq"), load(frame.assign(flag=marks), "pq")
+    np.testing.assert_allclose(*(CanonicalShrinkageLearner()(t).coefficients for t in tables))
+
+
+def test_numbers_are_not_taken_for_dates(frame, load):
+    days = pd.date_range("2021-01-01", periods=120)
+    model = CanonicalShrinkageLearner()(load(frame.assign(day=days), "pq"))
+    with pytest.raises(ValueError, match="'day' holds plain numbers"):
+        model(load(frame.assign(day=days.strftime("%Y%m%d"))))
+
+
 def test_an_unseen_category_counts_as_unknown(frame, load):
     model = CanonicalShrinkageLearner()(load(frame, "pq"))
     unseen, blank = (frame.assign(colour=frame.colour.replace("red", v)) for v in ("pink", ""))
     np.testing.assert_allclose(*(model.decision_function(load(f)) for f in (unseen, blank)))
+    assert model.features.gaps(load(unseen)) == ["colour"]
+    assert model.features.gaps(load(frame)) == []
 
 
 def test_derived_features_are_computed_from_raw_data():

@@ -34,6 +34,15 @@ class TestMultiLabelPredictions(PlotRobustness, DiscernWidgetTest):
         self.assertNotIn("✗", str(self.label_cells()))
         np.testing.assert_equal(output.get_column("y2 (predicted)"), MODEL(data)[:, 2])
 
+    def test_features_with_blanks_are_named(self):
+        data = labelled_table()
+        with data.unlocked():
+            data.X[0, 1] = np.nan
+        self.feed(data)
+        self.assertIn(data.domain[1].name, str(self.widget.Warning.gaps))
+        self.feed(data[1:])
+        self.assertFalse(self.widget.Warning.active)
+
     def test_a_cell_of_a_sorted_table_is_explained_and_saved(self):
         data, view = labelled_table(), self.widget.view
         before = self.feed(data)

@@ -14,8 +14,7 @@ NO_LABELS = (
     "The data has no labels. Choose them with Select Labels, "
     "or set the role of each label column to 'target' in the File widget."
 )
-MARKS = {"x", "✓", "✔"}
-_PRESENT = {"yes", "y", "true", "t", "+", "present", "positive", *MARKS}
+_PRESENT = {"yes", "y", "true", "t", "+", "present", "positive", "x", "✓", "✔"}
 _ABSENT = {"no", "n", "false", "f", "-", "absent", "negative"}
 _UNKNOWN = {"?", "na", "n/a", "nan", "unknown"}
 _NUMBERS = {1.0: True, 0.0: False, -1.0: False}
@@ -97,20 +96,8 @@ def label_matrix(table: Table) -> tuple[tuple[str, ...], Array]:
     to_recode = np.flatnonzero(~_already_coded(variables, stored))
     labels = stored.copy() if len(to_recode) else stored
     for k in to_recode:
-        labels[:, k] = _label_column(table, variables[k])
+        labels[:, k] = label_column(table, variables[k])
     return tuple(variable.name for variable in variables), labels
-
-
-def labels_by_name(table: Table, names: Sequence[str]) -> Array:
-    """Return the named labels, whatever their role in `table`; NaN for those it lacks."""
-    domain = table.domain
-    if len(names) and tuple(names) == tuple(variable.name for variable in domain.class_vars):
-        return label_matrix(table)[1]
-    labels = np.full((len(table), len(names)), np.nan)
-    for k, name in enumerate(names):
-        if name in domain:
-            labels[:, k] = _label_column(table, domain[name])
-    return labels
 
 
 def unclear(name: str, values: Sequence[str]) -> ValueError:
@@ -141,7 +128,8 @@ def _already_coded(variables: Sequence[Variable], stored: Array) -> Array:
     return ready
 
 
-def _label_column(table: Table, variable: Variable) -> Array:
+def label_column(table: Table, variable: Variable) -> Array:
+    """Return one column as 0, 1 or NaN, in its evident coding."""
     values, indices = factorised(table, variable)
     coding = evident_coding(values)
     if coding is not None:

@@ -1,5 +1,6 @@
 """Columns that list several tags in each cell."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,8 +13,10 @@ from scipy.sparse import csr_matrix
 
 from orangecontrib.discern.algorithms.arrays import Array
 
-SEPARATORS = (";", "|", ",", "\n", "/")
+LISTING = (";", "|", ",", "\n")
+SEPARATORS = (*LISTING, "/")
 CELLS_EXAMINED = 2000
+NO_TAG = ("-", "–", "—")
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ def tag_matrix(
     Tags that differ only in case are one tag, under its commonest spelling.
     """
     parts_of = [_parts(cell, separator) for cell in cells]
+    if separator and any(other in "".join(cells) for other in LISTING if other != separator):
+        parts_of = _split_further(parts_of)
     owners = np.repeat(np.arange(len(cells)), list(map(len, parts_of)))
     codes, parts = pd.factorize(np.fromiter(chain.from_iterable(parts_of), dtype=object))
     tags = list(map(_tag, parts))
@@ -59,9 +64,17 @@ def likely_separator(cells: Sequence[str], indices: Array, expected: bool) -> st
         tags = [tag.casefold() for row in rows for tag in row]
         lengths = set(map(len, rows))
         splits = max(lengths, default=0) > 1 and (len(lengths) > 1 or expected)
-        if splits and len(set(tags)) <= len(tags) * (0.9 if expected else 0.5):
+        recur = len(set(tags)) <= len(tags) * (0.9 if expected else 0.5)
+        if splits and recur and ((expected and separator in LISTING) or _recombine(rows)):
             return separator
     return None
+
+
+def _recombine(rows: list[list[str]]) -> bool:
+    """Tell tags, which mix freely, from the parts of values such as "Paris, France" or "n/a"."""
+    sets = [frozenset(map(str.casefold, row)) for row in rows]
+    settings = Counter(chain.from_iterable(set(sets)))
+    return bool(np.mean([settings[tag] > 1 for tags in sets for tag in tags]) >= 0.6)
 
 
 def _parts(cell: str, separator: str) -> list[str]:
@@ -71,6 +84,17 @@ def _parts(cell: str, separator: str) -> list[str]:
     return (cell[1:-1] if cell[:1] + cell[-1:] == "[]" else cell).split(separator)
 
 
+def _split_further(parts_of: list[list[str]]) -> list[list[str]]:
+    """Split the parts that list known tags with another separator, as "a, b" does beside "a;b"."""
+    parts = set(chain.from_iterable(parts_of))
+    known = {"", *(_tag(part).casefold() for part in parts)}
+    pieces = {part: re.split(f"[{''.join(LISTING)}]", part) for part in parts}
+    lists = {p: cut for p, cut in pieces.items() if {_tag(c).casefold() for c in cut} <= known}
+    return [[tag for part in row for tag in lists.get(part, [part])] for row in parts_of]
+
+
 def _tag(part: str) -> str:
     tag = normalize("NFC", part).strip()
+    if tag in NO_TAG:
+        return ""
     return tag[1:-1] if tag[:1] + tag[-1:] in ("''", '""') else tag

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -100,6 +101,12 @@ class FeatureCoder:
         X = X.copy()
         X.data = np.where(np.isnan(X.data), self.means[X.indices], X.data)
         return X
+
+    def gaps(self, data: Table) -> list[str]:
+        """Name the features in which `data` has blanks, or categories unknown to training."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            totals = self._code(data).T @ np.ones(len(data))
+        return list(dict.fromkeys(v.name for v in compress(self.sources, np.isnan(totals))))
 
     def _set_columns(self, columns: list[Column]) -> None:
         self.columns = tuple(columns)

@@ -47,7 +47,7 @@ def values_of(data: Table, variables: Sequence[Variable]) -> Matrix:
         refuse_garbled(data)
         raise ValueError(
             f"The data lacks features that the model needs: {name_list(roots.absent)}. "
-            "Columns are matched by name."
+            f"Columns are matched by name.{_near_miss(next(iter(roots.absent)), data.domain)}"
         )
     if not roots.computed:
         return _gather(data, variables)
@@ -59,6 +59,14 @@ def values_of(data: Table, variables: Sequence[Variable]) -> Matrix:
         names = name_list(variable.name for variable in variables)
         raise ValueError(f"The model's features cannot be computed from this data: {names}.")
     return values.tocsr() if sp.issparse(values) else values
+
+
+def _near_miss(name: str, domain: Domain) -> str:
+    """Point at a column whose name differs only in case, spaces or a byte-order mark."""
+    for variable in (*domain.variables, *domain.metas):
+        if variable.name.strip("\ufeff ").casefold() == name.strip("\ufeff ").casefold():
+            return f" Rename {variable.name!r} to {name!r}."
+    return ""
 
 
 def _same(given: Variable, wanted: Variable) -> bool:
@@ -144,7 +152,14 @@ def _column(data: Table, given: Variable, wanted: Variable) -> Array:
             f"'{given.name}' was preprocessed differently from the training data. Give the "
             "model the data as it was loaded: it applies its own preprocessing."
         )
-    return data.get_column(given)
+    column = data.get_column(given)
+    if given.is_time != wanted.is_time and not np.isnan(column).all():
+        kinds = "plain numbers", "dates or times"
+        raise ValueError(
+            f"'{given.name}' holds {kinds[given.is_time]}, but in training it held "
+            f"{kinds[wanted.is_time]}. Write it as in training; for dates, use 2021-07-29."
+        )
+    return column
 
 
 def _is_transformed(variable: Variable) -> bool:

@@ -8,9 +8,10 @@ from Orange.base import Model
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Output
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.discern.algorithms.progress import Progress
+from orangecontrib.discern.data.wording import name_list
 from orangecontrib.discern.modelling.multilabel.predictions import Explanation, PredictedData
 from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
 from orangecontrib.discern.widgets.common.controls import (
@@ -53,6 +54,9 @@ class OWMultiLabelPredictions(BackgroundWidget):
     class Outputs:
         predictions = Output("Predictions", Table, default=True)
         contributions = Output("Contributions", Table)
+
+    class Warning(OWWidget.Warning):
+        gaps = Msg("Blanks or unseen categories in {} count as the training average.")
 
     row: int = Setting(0, schema_only=True)
     label: str = Setting("", schema_only=True)
@@ -111,6 +115,8 @@ class OWMultiLabelPredictions(BackgroundWidget):
             if explanation is not None:
                 with QSignalBlocker(self.view.selectionModel()):
                     self.view.select_row(explanation.row)
+        gaps = predicted.gaps if predicted else []
+        self.Warning.gaps(name_list(gaps), shown=bool(gaps))
         self.status.setText(self._status(predicted))
         self.verdict.setText(explanation.verdict() if explanation else "")
         self.plot.set_explanation(explanation)

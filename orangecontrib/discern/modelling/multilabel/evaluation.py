@@ -16,7 +16,8 @@ from orangecontrib.discern.algorithms.parallel import parallel_map
 from orangecontrib.discern.algorithms.progress import Progress, portion, silent
 from orangecontrib.discern.algorithms.sharing import shared, shared_work
 from orangecontrib.discern.data.garbled import refuse_garbled
-from orangecontrib.discern.data.labels import factorised, label_matrix, labels_by_name
+from orangecontrib.discern.data.known_labels import labels_by_name
+from orangecontrib.discern.data.labels import factorised, label_matrix
 from orangecontrib.discern.data.tables import with_features
 from orangecontrib.discern.modelling.multilabel.base import MultiLabelLearner
 from orangecontrib.discern.modelling.multilabel.results import Evaluation, LearnerResult, Trial

@@ -8,7 +8,8 @@ from Orange.data import ContinuousVariable, Domain, StringVariable, Table, Varia
 from Orange.data.util import get_unique_names, get_unique_names_duplicates
 
 from orangecontrib.discern.algorithms.arrays import Array, chunks, dense
-from orangecontrib.discern.data.labels import label_variable, labels_by_name
+from orangecontrib.discern.data.known_labels import labels_by_name
+from orangecontrib.discern.data.labels import label_variable
 from orangecontrib.discern.data.tables import column_table, listed
 from orangecontrib.discern.modelling.multilabel.base import MultiLabelModel, Prediction
 
@@ -59,6 +60,7 @@ class PredictedData:
             raise ValueError("The data has no rows.")
         self.model, self.data = model, data
         self.prediction = model.prediction(data)
+        self.gaps = model.features.gaps(data)
         self.truth = labels_by_name(data, model.labels)
         self.mistakes = self.truth == ~self.prediction.labels
         self.summary = summary_columns(model.labels, self.prediction.labels, self.truth)

@@ -16,6 +16,7 @@ from orangecontrib.discern.algorithms.multilabel.measures import set_measures
 from orangecontrib.discern.algorithms.multilabel.truth import Measures, Truth
 from orangecontrib.discern.data.labels import label_variable
 from orangecontrib.discern.data.tables import column_table, with_features
+from orangecontrib.discern.data.wording import name_list
 from orangecontrib.discern.modelling.multilabel.base import Prediction
 from orangecontrib.discern.modelling.multilabel.predictions import prediction_table, summary_columns
 
@@ -107,6 +108,8 @@ class Evaluation:
     def heading(self) -> str:
         """How the learners were tested."""
         size = f"{len(self.data):,} rows, {len(self.labels):,} labels"
+        if unscored := [self.labels[k] for k in np.flatnonzero(np.isnan(self.truth).all(axis=0))]:
+            size += f" (never known, so not scored: {name_list(unscored)})"
         spread = "; mean ± standard deviation over the folds" if len(self.folds) > 1 else ""
         return f"{self.description}: {size}{spread}"
 
