@@ -58,7 +58,8 @@ def candidate_plans(sample: Sample, covariance: str, search: str | None, size: i
 
     def diagonal(*models: str) -> list[Recipe]:
         prices = (0, surcharge) if search else (0,)
-        return [Recipe(name, search, surcharge=s, marginal=True) for name in models for s in prices]
+        alone = partial(Recipe, search=search, marginal=True, rows_per_variable=1)
+        return [alone(name, surcharge=price) for name in models for price in prices]
 
     if size:
         search, model = search and "greedy", SHRUNK if auto else covariance
