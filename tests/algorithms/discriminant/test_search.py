@@ -70,12 +70,13 @@ def test_every_model_matches_brute_force(model):
 @pytest.mark.parametrize("model", ["EEI", "VVI"])
 def test_a_marginal_search_keeps_the_variables_that_gain_alone(model):
     X, y = shifted(90, 30, informative=12, gap=0.8)
-    Z, _, scale = standardise(X)
+    Z, _, scale = standardise(np.column_stack([X, X[:, 9]]))
     steps = Recipe(model, "greedy", marginal=True).fit(Sample(Z, y, scale))[1]
     alone = {j: brute_force(X[:, [j]], y, model, True)[1] for j in range(30)}
     expected = {j: found[0][2] for j, found in alone.items() if found}
     assert 3 < len(expected) < 12
-    assert {step.column: step.gain for step in steps} == pytest.approx(expected)
+    assert len(steps) == len(expected)
+    assert {9 if s.column == 30 else s.column: s.gain for s in steps} == pytest.approx(expected)
 
 
 def test_a_variable_that_others_explain_is_removed():

@@ -4,7 +4,6 @@ The alternative is that the variable is a linear regression on those already sel
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -103,20 +102,6 @@ class Gains:
         extra = n_classes + after - before - (d + 2)
         price = extra * self._prices.parameter + self._prices.variable
         return self._n * np.log(total / self._n) - price
-
-
-class MarginalGains(Gains):
-    """Gains for a diagonal model, when the alternative is that the variable is independent noise.
-
-    Against a regression, whose price grows with the selection, even noise would gain by joining.
-    """
-
-    @cached_property
-    def _totals(self) -> Array:
-        return self._deviations.sums_of_squares(np.ones((1, len(self._deviations.rows))))
-
-    def _gains(self, partials: Array, columns: Array, offset: int) -> Array:
-        return super()._gains(self._totals[:, columns], columns, -len(self.selected))
 
 
 class RefittedGains(Gains):

@@ -11,11 +11,14 @@ from orangecontrib.discern.algorithms.discriminant.covariance import SHRUNK, nee
 from orangecontrib.discern.algorithms.discriminant.gains import (
     CLOSED_FORMS,
     Gains,
-    MarginalGains,
     Prices,
     RefittedGains,
 )
-from orangecontrib.discern.algorithms.discriminant.gaussians import Gaussians, fit_gaussians
+from orangecontrib.discern.algorithms.discriminant.gaussians import (
+    NEGLIGIBLE,
+    Gaussians,
+    fit_gaussians,
+)
 from orangecontrib.discern.algorithms.discriminant.inputs import Sample
 from orangecontrib.discern.algorithms.discriminant.partials import Deviations
 from orangecontrib.discern.algorithms.progress import Progress, silent
@@ -88,7 +91,6 @@ class Recipe:
             progress(len(steps) / (len(steps) + 30))
 
         for attempt in range(MAX_UPDATING_ROUNDS if sample.codes.min() < 0 else 1):
-            before = len(steps)
             deviations = Deviations(sample.Z, weights, tick)
             if self.head_start and not attempt:
                 generous = self._gains(sample, deviations, Prices(0), tick)
@@ -96,11 +98,16 @@ class Recipe:
                 selected = generous.selected
             prices = Prices(2 if self.aic else np.log(deviations.counts.sum()), self.surcharge)
             gains = self._gains(sample, deviations, prices, tick)
-            for step in stepwise(gains, self.search == "greedy", selected, not attempt):
-                steps.append(step)
-            if attempt and len(steps) == before:
+            if self.marginal:
+                steps = strongest_alone(gains, deviations.rows)
+                found = [step.column for step in steps]
+            else:
+                for step in stepwise(gains, self.search == "greedy", selected, not attempt):
+                    steps.append(step)
+                found = gains.selected
+            if attempt and set(found) == set(selected):
                 break
-            selected = gains.selected
+            selected = found
             fitted, weights = fit_gaussians(sample, self.model, np.array(selected, int), tick)
         return fitted, steps
 
@@ -108,8 +115,24 @@ class Recipe:
         self, sample: Sample, deviations: Deviations, prices: Prices, tick: Progress
     ) -> Gains:
         model = "EEE" if self.model == SHRUNK else self.model
-        kind = MarginalGains if self.marginal else Gains if model in CLOSED_FORMS else RefittedGains
+        kind = Gains if model in CLOSED_FORMS else RefittedGains
         return kind(model, deviations, sample.scale, self.capacity(sample.counts), prices, tick)
+
+
+def strongest_alone(gains: Gains, rows: Array) -> list[Step]:
+    """Return the variables that gain as a first step, the best first, without duplicates.
+
+    Against a regression, whose price grows with the selection, even noise would gain by joining a
+    diagonal model. A first step compares a variable with independent noise instead.
+    """
+    columns, values = next(gains.of_adding(np.flatnonzero(gains.usable())))
+    best = np.argsort(-values, kind="stable")[: 2 * gains.capacity]
+    best = best[values[best] > LEAST_GAIN]
+    unit = rows[:, columns[best]] / np.linalg.norm(rows[:, columns[best]], axis=0)
+    repeated = np.triu((unit.T @ unit) ** 2 > 1 - NEGLIGIBLE, 1).any(axis=0)
+    return [
+        Step(int(columns[i]), True, float(values[i])) for i in best[~repeated][: gains.capacity]
+    ]
 
 
 def stepwise(
