@@ -93,7 +93,7 @@ class ContributionPlot(Plot):
         self.names = NameAxis("left", 340)
         axes = {"left": self.names, "bottom": AxisItem("bottom")}
         super().__init__(
-            "Change in score, against the feature's training mean", "Feature", axisItems=axes
+            "Change from an average row", "Feature", axisItems=axes
         )
         self.invertY()
         self.setMinimumHeight((BARS + 6) * self.names.line_height())
