@@ -32,6 +32,12 @@ def test_similar_rows_in_long_data_are_no_replicates():
     assert found(*load_digits(return_X_y=True)) is None
 
 
+def test_rows_that_share_a_batch_are_no_replicates():
+    X, y = shifted(240, 300, classes=2)
+    batches = np.random.default_rng(1).normal(size=(20, 300))
+    assert found(X + batches[np.arange(240) // 12], y) is None
+
+
 def test_a_common_pattern_is_no_specimen():
     X, y = shifted(300, 100)
     X[:150] = 0

@@ -55,8 +55,13 @@ def _directions(Z: Array, codes: Array) -> Array:
 
 
 def _twins(directions: Array, codes: Array) -> Array:
-    """Group the rows of each class that point the same way more closely than chance allows."""
+    """Group the rows of each class that point the same way more closely than chance allows.
+
+    Rows that do so with other classes about as often share a batch, not a specimen, and stay apart.
+    """
     freedom = (directions.shape[1] - 1) / 2
     by_chance = np.sqrt(betainccinv(0.5, freedom, 2 * CHANCE / np.bincount(codes)))
     close = directions @ directions.T > np.maximum(by_chance, LEAST_COSINE)[codes]
-    return connected_components(close & (codes == codes[:, None]), directed=False)[1]
+    within = close & (codes == codes[:, None])
+    own = 2 * (close & ~within).sum(axis=1) < within.sum(axis=1)
+    return connected_components(within & own & own[:, None], directed=False)[1]
