@@ -92,9 +92,7 @@ class ContributionPlot(Plot):
     def __init__(self) -> None:
         self.names = NameAxis("left", 340)
         axes = {"left": self.names, "bottom": AxisItem("bottom")}
-        super().__init__(
-            "Change from an average row", "Feature", axisItems=axes
-        )
+        super().__init__("Change from an average row", "Feature", axisItems=axes)
         self.invertY()
         self.setMinimumHeight((BARS + 6) * self.names.line_height())
         self.set_legend([("Pushes toward the label", BLUE), ("Pushes away", ORANGE)])
