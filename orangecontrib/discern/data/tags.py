@@ -35,7 +35,8 @@ def tag_matrix(
     Tags that differ only in case are one tag, under its commonest spelling.
     """
     parts_of = [_parts(cell, separator) for cell in cells]
-    if separator and any(other in "".join(cells) for other in LISTING if other != separator):
+    text = "".join(cells)
+    if separator and any(other in text for other in LISTING if other != separator):
         parts_of = _split_further(parts_of)
     owners = np.repeat(np.arange(len(cells)), list(map(len, parts_of)))
     codes, parts = pd.factorize(np.fromiter(chain.from_iterable(parts_of), dtype=object))

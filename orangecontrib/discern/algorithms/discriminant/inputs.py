@@ -112,15 +112,13 @@ class Sample:
 
     def memberships(self) -> Array:
         """Return (rows, classes) weights that sum to 1 for each labelled specimen."""
-        weights = memberships(self.codes)
-        if self.specimens is not None:
-            weights /= np.bincount(self.specimens)[self.specimens, None]
-        return weights
+        return memberships(self.codes) * self._shares()[:, None]
 
     @property
     def counts(self) -> Array:
         """The number of labelled specimens in each class."""
-        return self.memberships().sum(axis=0).round().astype(int)
+        labelled = self.codes >= 0
+        return np.bincount(self.codes[labelled], self._shares()[labelled]).round().astype(int)
 
     def rows(self, which: Array) -> "Sample":
         """Return the sample of the given rows."""
@@ -130,3 +128,9 @@ class Sample:
     def columns(self, which: Array) -> "Sample":
         """Return the sample of the given columns."""
         return replace(self, Z=self.Z[:, which], scale=self.scale[which])
+
+    def _shares(self) -> Array:
+        """Return each row's share of its specimen."""
+        if self.specimens is None:
+            return np.ones(len(self.codes))
+        return 1 / np.bincount(self.specimens)[self.specimens]
