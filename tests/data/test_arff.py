@@ -189,3 +189,39 @@ def test_meka_and_mulan_hold_the_same_enron_labels(real_data):
     mulan = [Table(str(real_data / f"mulan/enron/enron-{part}.arff")) for part in ("train", "test")]
     assert labels(meka) == labels(mulan[0])
     assert_array_equal(meka.Y.sum(axis=0), sum(part.Y.sum(axis=0) for part in mulan))
+
+
+@pytest.mark.parametrize(
+    ("relation", "expected"),
+    [
+        ("'r-weka.classifiers.functions.SMO -C 1.0'", []),
+        ("'r SMO -C 1'", []),
+        ("'r: SMO -C 1.0'", []),
+        ("'r: -C 1.0'", []),
+        ("'r-weka.filters.KernelFilter -K RBFKernel: -C 250007'", []),
+        ("'r: -split-number 3 -C -2'", ["b", "c"]),
+        ("'r: -C -2-weka.filters.unsupervised.attribute.KernelFilter -C 250007'", ["b", "c"]),
+    ],
+)
+def test_wekas_own_options_mark_no_labels(load, relation, expected):
+    assert labels(load(HEADER.replace(" r\n", f" {relation}\n") + "1,0,1")) == expected
+
+
+def test_attribute_weights_are_passed_over(load):
+    header = "@relation r\n@attribute a numeric {0.5}\n@attribute b {x,y} {2.0}\n@attribute c {z}\n"
+    assert_array_equal(
+        load(header + "@attribute d date {3}\n@data\n1,y,z,1970-01-02").X, [[1, 1, 0, 86400]]
+    )
+
+
+@pytest.mark.parametrize(
+    ("form", "text", "seconds"),
+    [
+        ("EEE MMM dd HH:mm:ss z yyyy", "Thu Jan 01 03:00:00 CET 1970", 7200),
+        ("EEEE, d MMMM y H:m z", "Friday, 2 January 1970 0:1 GMT-01:00", 90060),
+        ("y-M-d H:m:s.S", "1970-1-1 0:0:1.5", 1.005),
+        ("yyyy-MM-dd HH:mm:ss.SSS", "1970-01-01 00:00:01.250", 1.25),
+    ],
+)
+def test_javas_date_formats(load, form, text, seconds):
+    assert load(f"@relation r\n@attribute d date '{form}'\n@data\n'{text}'").X[0, 0] == seconds

@@ -16,10 +16,19 @@ MISSING = "+nan"
 MAX_PATTERN_LENGTH = 100
 _DATE_FIELD = re.compile(r"'[^']*'|([a-zA-Z])\1*|%")
 _STRPTIME = {
-    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m",
-    "dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "a": "%p",
-    "mm": "%M", "ss": "%S", "SSS": "%f", "Z": "%z", "X": "%z", "XXX": "%z", "%": "%%",
+    "y": "%Y", "yy": "%y", "yyy": "%Y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "D": "%j",
+    "E": "%a", "EEEE": "%A", "u": "%u", "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S",
+    "S": "%f", "z": "%z", "Z": "%z", "X": "%z", "%": "%%",
 }  # fmt: skip
+"""A longer run of a letter reads as the longest one here."""
+_ZONES = {
+    "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3,
+    "JST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "EST": -5, "EDT": -4, "CDT": -5,
+    "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+}  # fmt: skip
+"""Hours east of UTC. CST and IST are left out: each names several zones."""
+_MILLISECONDS = re.compile(r"(?<=:\d\d[.,])\d+|(?<=:\d[.,])\d+")
+_ZONE = re.compile(rf"\b({'|'.join(_ZONES)})\b([-+]\d\d:?\d\d)?")
 
 
 class Attribute(dict[str, float]):
@@ -111,7 +120,7 @@ class Date(Attribute):
     def number(self, text: str) -> float:
         try:
             if self.format:
-                moment = datetime.strptime(text, self.format)
+                moment = self._parsed(text, self.format)
             else:
                 moment = datetime.fromisoformat(text)
         except (ValueError, re.error):
@@ -120,6 +129,13 @@ class Date(Attribute):
                 f"{shown(self.pattern or 'yyyy-MM-ddTHH:mm:ss')}."
             ) from None
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+    def _parsed(self, text: str, form: str) -> datetime:
+        if "%z" in form:
+            text = _ZONE.sub(lambda zone: zone[2] or f"{_ZONES[zone[1]]:+03}00", text)
+        if "%f" in form:  # Java counts milliseconds, so its ".5" is ".005"
+            text = _MILLISECONDS.sub(lambda digits: digits[0].zfill(3), text, count=1)
+        return datetime.strptime(text, form)
 
     def variable(self, sparse: bool) -> Variable:
         has_time = not self.format or "%H" in self.format or "%I" in self.format
@@ -131,6 +147,8 @@ def declared_attribute(tokens: list[str]) -> Attribute:
     if len(tokens) < 2 or tokens[0] in ("{", "}", ",") or not (name := unquoted(tokens[0])):
         raise ValueError("@attribute needs a name and a type.")
     kind, details = tokens[1].lower(), tokens[2:]
+    if details[-3::2] == ["{", "}"]:  # a weight, which no learner here uses
+        details = details[:-3]
     if kind == "{":
         if details[-1:] != ["}"]:
             raise ValueError(f"the values of {shown(name)} do not end with a closing brace.")
@@ -151,6 +169,7 @@ def _strptime_field(match: re.Match[str]) -> str:
     field = match[0]
     if field[0] == "'":
         return field[1:-1].replace("%", "%%")
-    if field not in _STRPTIME:
-        raise ValueError(f"{shown(field)} in a date format is not supported.")
-    return _STRPTIME[field]
+    for length in range(len(field), 0, -1):
+        if field[:length] in _STRPTIME:
+            return _STRPTIME[field[:length]]
+    raise ValueError(f"{shown(field)} in a date format is not supported.")

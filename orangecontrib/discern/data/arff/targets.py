@@ -8,7 +8,10 @@ from orangecontrib.discern.data.arff.header import Header
 from orangecontrib.discern.data.arff.syntax import at_line
 from orangecontrib.discern.data.wording import shown
 
-_MEKA_OPTION = re.compile(r"[\s:]-[Cc]\s++(-?[0-9]{1,18})\b")
+_MEKA_OPTION = re.compile(
+    r"[^:]*+:\s*+(?:-\S++\s++(?:[^-\s]\S*+\s++)?)*?-[Cc]\s++(-?\d{1,18})(?![.\w])"
+)
+"""Options follow a colon. Those that Weka appends to the name, from "weka." on, are not MEKA's."""
 
 
 def target_columns(path: Path, header: Header) -> list[int]:
@@ -49,7 +52,7 @@ def _label_names(xml: Path) -> list[str]:
 
 def _meka_columns(header: Header) -> list[int]:
     number, relation = header.relation
-    option = _MEKA_OPTION.search(relation)
+    option = _MEKA_OPTION.match(relation.partition("weka.")[0])
     count, width = int(option[1]) if option else 0, len(header.attributes)
     if abs(count) > width:
         with at_line(number):
