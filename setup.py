@@ -31,8 +31,10 @@ setup(
         "markdown-it-py>=3",
         "pooch>=1.8",
         "rdata>=1.0",
-        "scikit-learn>=1.6",
-        "threadpoolctl>=3.1",
+        # With 1.10, Orange 3.40's Lasso silently fits ridge, and its MDS fails.
+        "scikit-learn>=1.5,<1.10",
+        # For rdata. Later releases would upgrade the desktop installers' pandas and NumPy.
+        "xarray<2026",
     ],
     extras_require={
         "qt": ["PyQt6", "PyQt6-WebEngine"],

@@ -2,21 +2,43 @@
 
 Usage: python -m scripts.check_packaging [wheel] [sdist] [git]
 
-Each runs the tutorials and checks the icons and the help. The wheel goes beside
-orange-spectroscopy on PyQt5, and also takes the widget tests.
+Each runs the tutorials and checks the icons and the help. The wheel goes onto the packages of
+Orange's desktop installers, must change none of them, and takes nearly all the tests. The sdist
+goes beside orange-spectroscopy on PyQt5, and also takes the widget tests.
 """
 
 import os
 import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[1]
 KINDS = ("wheel", "sdist", "git")
 TESTS = ["tests/test_installation.py", "tests/test_tutorials.py"]
+
+
+INSTALLERS = [
+    *("Orange3==3.40.*", "scikit-learn==1.5.*", "numpy==2.1.*", "scipy==1.13.*", "pandas==2.2.*"),
+    *(f"PyQt6{part}==6.5.*" for part in ("", "-Qt6", "-WebEngine", "-WebEngine-Qt6")),
+    "pyqtgraph==0.13.*",
+]
+
+
+def installers_python(folder: Path) -> str:
+    """Return Python 3.12, from conda-forge if this machine has none."""
+    found = shutil.which("python3.12")
+    if (
+        found
+        and subprocess.run([found, "-c", "import ensurepip"], capture_output=True).returncode == 0
+    ):
+        return found
+    if not shutil.which("micromamba"):
+        sys.exit("The wheel's check needs python3.12, or micromamba to fetch it.")
+    create = ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", "python=3.12"]
+    subprocess.run(create, check=True)
+    return str(folder / "bin" / "python")
 
 
 def source_of(kind: str, folder: Path) -> str:
@@ -29,14 +51,28 @@ def source_of(kind: str, folder: Path) -> str:
 
 
 def check(kind: str, folder: Path) -> None:
-    builder = venv.EnvBuilder(with_pip=True)
-    builder.create(folder / "venv")
-    python = builder.ensure_directories(folder / "venv").env_exe
-    qt, beside, tests = "qt", [], TESTS
+    base = installers_python(folder / "python") if kind == "wheel" else sys.executable
+    subprocess.run([base, "-m", "venv", folder / "venv"], check=True)
+    python = folder / "venv" / ("Scripts" if os.name == "nt" else "bin") / "python"
+
+    def pip(*arguments: str) -> set[str]:
+        output = subprocess.check_output([python, "-m", "pip", *arguments], cwd=folder, text=True)
+        return set(output.splitlines())
+
+    source, tests = source_of(kind, folder / "dist"), TESTS
     if kind == "wheel":
-        qt, beside, tests = "qt5", ["orange-spectroscopy"], [*TESTS, "tests/widgets"]
-    ours = f"Orange3-Discern[{qt},test] @ {source_of(kind, folder / 'dist')}"
-    subprocess.run([python, "-m", "pip", "install", "-q", ours, *beside], cwd=folder, check=True)
+        pip("install", *INSTALLERS)
+        before = pip("freeze")
+        pip("install", source)
+        if changed := before - pip("freeze"):
+            sys.exit(f"Installing changed Orange's packages: {', '.join(sorted(changed))}")
+        pip("install", f"Orange3-Discern[test] @ {source}", *before)
+        tests = ["tests", "--ignore=tests/test_docs.py", "--ignore=tests/test_parallel.py"]
+    elif kind == "sdist":
+        pip("install", f"Orange3-Discern[qt5,test] @ {source}", "orange-spectroscopy")
+        tests = [*TESTS, "tests/widgets"]
+    else:
+        pip("install", f"Orange3-Discern[qt,test] @ {source}")
     for name in ("scripts", "tests"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "PYTHONPATH": ""}
