@@ -26,7 +26,7 @@ class Spy(MultiLabelWrapper):
         self.seen = []
 
     def fit_model(self, training, progress):
-        self.seen.append(training.data)
+        self.seen.append(training)
         return super().fit_model(training, progress)
 
 
@@ -83,8 +83,8 @@ def test_a_group_feature_stays_together_and_is_not_learnt_from(form):
     data, spy = Table.from_numpy(domain, form(np.column_stack([DATA.X, farm])), DATA.Y), Spy()
     result = cross_validate(data, [spy], folds=3, groups="farm")
     assert sum(len(set(farm[rows])) for rows in result.folds) == 7
-    assert [table.domain for table in spy.seen] == [DATA.domain] * 3
-    assert spy.seen[0].is_sparse() == data.is_sparse()
+    assert [training.source for training in spy.seen] == [DATA.domain] * 3
+    assert sparse.issparse(spy.seen[0].X) == data.is_sparse()
     assert "farm" in result.predictions().domain
 
 

@@ -9,9 +9,12 @@ import pytest
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.preprocess import Normalize, ProjectPCA
 from Orange.projection import PCA
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, load_wine
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from orangecontrib.discern import BayesFactorScreener, GDALearner, load_benchmark
+from orangecontrib.discern.algorithms.discriminant.classifier import GaussianDiscriminant
+from orangecontrib.discern.modelling.discriminant.gda import GDAModel
 
 IRIS = Table("iris")
 SPECIES = IRIS.domain.class_var
@@ -82,8 +85,12 @@ def test_classes_are_matched_by_name_and_never_forced(model):
         return Table.from_numpy(domain, IRIS.X, np.zeros(150))
 
     np.testing.assert_array_equal(model(with_classes(SPECIES.values[::-1])), 2 - model(IRIS))
-    with pytest.raises(ValueError, match="predicts 'Iris-virginica'"):
-        model(with_classes(SPECIES.values[:2]))
+    with pytest.warns(UserWarning, match="predicted as 'Iris-setosa'"):
+        np.testing.assert_array_equal(
+            model(with_classes(SPECIES.values[1:])), (model(IRIS) - 1) % 3
+        )
+    with pytest.raises(ValueError, match="Spell the classes as in training"):
+        model(with_classes(("setosa", "versicolor")))
 
 
 def test_a_data_frame_is_read_by_its_column_names(model):
@@ -133,3 +140,43 @@ def test_a_saved_model_has_no_rows_and_loads_in_a_fresh_process(tmp_path):
     )
     printed = subprocess.check_output([sys.executable, "-c", script, tmp_path / "model.pkcls"])
     assert json.loads(printed) == model(IRIS).tolist()
+
+
+@pytest.mark.parametrize("covariance", ["auto", "EEE"])
+def test_probabilities_allow_for_the_screening(covariance):
+    domain = Domain([ContinuousVariable(f"x{i}") for i in range(2000)], SPECIES)
+    learner, confidence = GDALearner(covariance, preprocessors=[BayesFactorScreener()]), []
+    for seed in range(3):
+        X = np.random.default_rng(seed).normal(size=(260, 2000))
+        noise = Table.from_numpy(domain, X, np.arange(260) % 2)
+        confidence.append(learner(noise[:60])(noise[60:], GDAModel.Probs).max(axis=1).mean())
+    assert max(confidence) < 0.65
+
+
+def test_weights_are_honoured():
+    def weighted(weights):
+        return GDALearner("EEE", None)(Table.from_numpy(IRIS.domain, IRIS.X, IRIS.Y, W=weights))
+
+    assert not weighted(np.sign(IRIS.Y))(IRIS, GDAModel.Probs)[:, 0].any()
+    weights = 1 + np.arange(150) % 4 * (IRIS.Y == 1)
+    repeated = LinearDiscriminantAnalysis(solver="lsqr").fit(
+        IRIS.X.repeat(weights, 0), IRIS.Y.repeat(weights)
+    )
+    np.testing.assert_allclose(
+        weighted(weights * 1.0)(IRIS, GDAModel.Probs), repeated.predict_proba(IRIS.X), atol=1e-8
+    )
+
+
+def test_the_summary_names_the_categorical_features():
+    assert "left out: 'gender', 'chest pain'" in GDALearner()(Table("heart_disease")).summary()
+
+
+def test_gaps_are_filled_alike_in_any_order_of_the_columns():
+    wine = Table.from_numpy(None, *load_wine(return_X_y=True))
+    rng = np.random.default_rng(0)
+    X, order = np.where(rng.random(wine.X.shape) < 0.1, np.nan, wine.X), rng.permutation(13)
+    first, second = (
+        GaussianDiscriminant("EEE", None).fit(X[:, o], wine.Y).predict_proba(wine.X[:, o])
+        for o in (np.arange(13), order)
+    )
+    np.testing.assert_allclose(first, second, atol=1e-8)

@@ -6,6 +6,7 @@ import pytest
 from Orange.data import DiscreteVariable, Domain, StringVariable, Table
 from Orange.preprocess import Normalize
 from Orange.projection import PCA
+from sklearn.preprocessing import OneHotEncoder
 
 from orangecontrib.discern import CanonicalShrinkageLearner, GDALearner, MultiLabelWrapper
 from orangecontrib.discern.modelling.features import FeatureCoder
@@ -183,3 +184,13 @@ def test_a_data_frame_is_matched_by_name_and_an_array_by_width(frame, load):
 def test_values_whose_squares_overflow_are_refused(frame, load, learner):
     with pytest.raises(ValueError, match="too large"):
         learner(load(frame.assign(a=frame.a * 1e200), "p"))
+
+
+def test_many_categories_are_coded_sparsely_as_scikit_learn_codes_them():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(50, size=(2000, 4)).astype(float)
+    variables = [DiscreteVariable(name, [f"v{i}" for i in range(50)]) for name in "abcd"]
+    data = Table.from_numpy(Domain(variables), codes)
+    coded = FeatureCoder(data).transform(data)
+    assert coded.nnz == codes.size
+    np.testing.assert_array_equal(coded.toarray(), OneHotEncoder().fit_transform(codes).toarray())

@@ -72,7 +72,7 @@ class TestBothScreeners:
 
 def test_the_scorer_is_called_like_oranges():
     data = Table("heart_disease")
-    scores = BayesFactorScorer()(data)
+    scores = BayesFactorScorer().score_data(data)[0]
     assert np.isnan(scores).tolist() == [v.is_discrete for v in data.domain.attributes]
     assert BayesFactorScorer()(data, "age") == pytest.approx(scores[0])
     best = SelectBestFeatures(BayesFactorScorer(), k=2)(IRIS).domain.attributes

@@ -72,12 +72,13 @@ def test_shapes_of_every_kind_of_call(labels):
     data = labelled_table(labels=labels)
     model = CanonicalShrinkageLearner()(data)
     values, probabilities = model(data, Model.ValueProbs)
-    assert values.shape == model.decision_function(data).shape == (80, labels)
-    np.testing.assert_array_equal(probabilities[..., 1], model.predict_proba(data))
+    assert values.shape == data.Y.shape
+    assert model.predict(data).shape == model.decision_function(data).shape == (80, labels)
+    np.testing.assert_array_equal(probabilities[..., 1], model.predict_proba(data).squeeze())
     np.testing.assert_array_equal(model(data[3]), values[3])
     np.testing.assert_array_equal(model(data.X), values)
     np.testing.assert_array_equal(model(sp.csr_matrix(data.X)), values)
-    assert model(data[:0]).shape == (0, labels)
+    assert model(data[:0]).shape == data[:0].Y.shape
 
 
 def test_coefficients_give_the_scores_and_contributions_add_up():

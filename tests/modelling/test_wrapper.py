@@ -96,9 +96,9 @@ def test_weights_are_relative():
 @each_method
 def test_one_label_one_row_and_no_rows(wrapper):
     model = wrapper(TRAIN.transform(Domain(TRAIN.domain.attributes, TRAIN.domain.class_vars[0])))
-    assert model(TEST).shape == (len(TEST), 1)
+    assert model(TEST).shape == (len(TEST),)
     assert model.decision_function(TEST[3:4]) == pytest.approx(model.decision_function(TEST)[3:4])
-    assert model(TEST[:0]).shape == (0, 1)
+    assert model(TEST[:0]).shape == (0,)
 
 
 @each_method

@@ -23,6 +23,7 @@ class TestBayesFactorScreener(PlotRobustness, DiscernWidgetTest):
     def test_outputs_are_the_scripts(self):
         data = Table("brown-selected")
         self.assertEqual(self.feed(data).domain, BayesFactorScreener()(data).domain)
+        self.assertTrue(self.widget.Information.not_for_testing.is_shown())
         self.assertEqual(self.output("rankings").X.shape, (79, 1 + 4))
         self.widget.method, self.widget.n_variables = "kolmogorov", 5
         self.widget.apply()

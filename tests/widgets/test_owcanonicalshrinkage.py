@@ -1,9 +1,13 @@
+from unittest.mock import patch
+
 import numpy as np
 from AnyQt.QtWidgets import QPushButton
 from Orange.data import DiscreteVariable
 from Orange.preprocess import Normalize
 
 from orangecontrib.discern import CanonicalShrinkageLearner
+from orangecontrib.discern.modelling.multilabel.shrinkage_model import CanonicalShrinkageModel
+from orangecontrib.discern.widgets import owcanonicalshrinkage
 from orangecontrib.discern.widgets.owcanonicalshrinkage import OWCanonicalShrinkage
 from tests.widgets.base import DiscernWidgetTest, PlotRobustness, labelled_table
 
@@ -56,6 +60,20 @@ class TestCanonicalShrinkage(PlotRobustness, DiscernWidgetTest):
             model.coefficients, plain.coefficients * data.X.std(0)[:, None], rtol=1e-3
         )
         np.testing.assert_array_equal(model(data), plain(data))
+
+    def test_a_failed_extra_does_not_lose_the_model(self):
+        with patch.object(CanonicalShrinkageModel, "coefficient_table", side_effect=MemoryError):
+            self.assertIsNotNone(self.feed(labelled_table()))
+        self.assertIn("Out of memory", str(self.widget.Warning.extras_failed))
+        self.assertIsNone(self.output("coefficients"))
+
+    def test_many_coefficients_are_cut_to_the_clearest(self):
+        with patch.object(owcanonicalshrinkage, "MOST_COEFFICIENTS", 4):
+            model = self.feed(labelled_table())
+        self.assertCountEqual(
+            self.output("coefficients").get_column("p"), np.sort(model.p_values, axis=None)[:4]
+        )
+        self.assertIn("4 clearest of the 18", str(self.widget.Information.shortened))
 
     def test_warns_of_identifiers(self):
         names = DiscreteVariable("id", [f"row {i}" for i in range(80)])

@@ -82,6 +82,8 @@ class TestCoefficientHeatmap(PlotRobustness, DiscernWidgetTest):
         self.feed(labelled_table())
         asked = self.model.asked
         both = {MARKUP: f"happy; {MARKUP}"}
+        self.assertEqual(self.significant(), both)
+        simulate.combobox_activate_index(self.widget.controls.significance, 1)
         self.assertEqual(self.significant(), both | {"x3": "happy"})
         self.widget.controls.mask_by_q.click()
         self.assertEqual(self.significant(), both)
@@ -138,6 +140,7 @@ class TestCoefficientHeatmap(PlotRobustness, DiscernWidgetTest):
 
     def test_regression_gives_the_papers_table_of_inputs(self):
         self.model = CanonicalShrinkageLearner(shrinkage="ols", ridge=0)(labelled_table())
+        self.widget.significance = "t"
         self.feed(labelled_table())
         large = np.abs(self.model.t_values) > 2
         expected = {

@@ -50,8 +50,10 @@ class TestGDA(PlotRobustness, DiscernWidgetTest):
         self.send_signal(self.widget.Inputs.unlabelled_data, IRIS[:0])
         self.assertIsNotNone(self.output("model"))
         self.send_signal(self.widget.Inputs.unlabelled_data, self.good_data())
-        self.assertIsNone(self.output("model"))
-        self.assertIn("lacks features", str(self.widget.Error.failed))
+        for _ in range(2):
+            self.assertEqual(self.output("model").description.n_unlabelled, 0)
+            self.assertRegex(str(self.widget.Warning.unlabelled_unused), "Unlabelled Data.*lacks")
+            self.widget.controls.updating.click()
 
     def test_nothing_to_select(self):
         alike = Table.from_numpy(IRIS.domain, np.tile(IRIS.X[:50], (3, 1)), IRIS.Y)

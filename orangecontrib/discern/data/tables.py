@@ -5,9 +5,11 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table
 
 from orangecontrib.discern.algorithms.arrays import Array
+from orangecontrib.discern.data.wording import inert
 
 
 def column_table(name: str, columns: Mapping[str, Sequence[Any] | Array]) -> Table:
@@ -15,15 +17,25 @@ def column_table(name: str, columns: Mapping[str, Sequence[Any] | Array]) -> Tab
     numbers = {
         k: v for k, v in columns.items() if isinstance(v, np.ndarray) and v.dtype.kind in "biuf"
     }
-    texts = {k: v for k, v in columns.items() if k not in numbers}
+    texts = {k: inert_cells(v) for k, v in columns.items() if k not in numbers}
     rows = len(next(iter(columns.values())))
     table = Table.from_numpy(
-        Domain(list(map(ContinuousVariable, numbers)), None, list(map(StringVariable, texts))),
+        Domain(
+            [ContinuousVariable(inert(name)) for name in numbers],
+            None,
+            list(map(StringVariable, texts)),
+        ),
         np.array(list(numbers.values()), dtype=float).reshape(len(numbers), rows).T.copy(),
         metas=np.array(list(texts.values()), dtype=object).reshape(len(texts), rows).T.copy(),
     )
     table.name = name
     return table
+
+
+def inert_cells(cells: Sequence[Any] | Array) -> Array:
+    """Return a column of text in which a spreadsheet finds no formula."""
+    codes, texts = pd.factorize(np.asarray(cells, dtype=object), use_na_sentinel=False)
+    return np.array([inert(str(text)) for text in texts], dtype=object)[codes]
 
 
 def with_features(data: Table, names: Collection[str]) -> Table:

@@ -1,6 +1,9 @@
-"""Users' own names and text, made short enough for a message."""
+"""Users' own names and text, made short enough for a message and safe for a spreadsheet."""
 
+import re
 from collections.abc import Iterable
+
+_FORMULA = re.compile(r"=|\{=|@|[-+](?![\d.]*$)")
 
 
 def shown(text: str) -> str:
@@ -13,3 +16,8 @@ def name_list(names: Iterable[str], most: int = 5) -> str:
     names = list(names)
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(shown(str(name)) for name in names[:most]) + rest
+
+
+def inert(text: str) -> str:
+    """Put a space before text that a spreadsheet would take for a formula."""
+    return " " + text if _FORMULA.match(text) else text

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -35,7 +35,8 @@ class FeatureCoder:
 
     Numeric features stay as they are, yes/no features become one 0/1 column, and other categorical
     features one column per value. Missing values become the column's training mean. Sparse data
-    stays sparse, and data that needs no change is not copied.
+    stays sparse, data with many categories becomes sparse,
+    and data that needs no change is not copied.
 
     Attributes
     ----------
@@ -118,21 +119,21 @@ class FeatureCoder:
         if all(column.levels is None for column in self.columns):
             return values
         position = {variable.name: i for i, variable in enumerate(variables)}
-        sources = [position[column.variable.name] for column in self.columns]
-        if not sp.issparse(values):
-            coded = values[:, sources]
-            for i, column in enumerate(self.columns):
-                if column.levels is not None:
-                    coded[:, i] = _indicator(coded[:, i], column)
-            return coded
-        values = values.tocsc()
-        blocks = [
-            values[:, [i]]
-            if column.levels is None
-            else sp.csc_matrix(_indicator(dense(values[:, [i]]), column))
-            for i, column in zip(sources, self.columns, strict=True)
-        ]
-        return sp.hstack(blocks, format="csr")
+        plain = [i for i, column in enumerate(self.columns) if column.levels is None]
+        blocks = [values[:, [position[self.columns[i].variable.name] for i in plain]]]
+        spread: dict[str, list[int]] = {}
+        for i, column in enumerate(self.columns):
+            if column.levels is not None:
+                spread.setdefault(column.variable.name, []).append(i)
+        sparse = sp.issparse(values) or len(self.columns) > max(100, 10 * len(variables))
+        values = values.tocsc() if sp.issparse(values) else values
+        for name, places in spread.items():
+            codes = dense(values[:, [position[name]]])[:, 0]
+            blocks.append(_indicators(codes, [self.columns[i] for i in places]))
+        order = np.argsort(list(chain(plain, *spread.values())))
+        if not sparse:
+            return np.hstack(list(map(dense, blocks))).take(order, axis=1)
+        return sp.hstack(list(map(sp.csr_matrix, blocks)), format="csr")[:, order].sorted_indices()
 
 
 def row_weights(data: Table) -> Array | None:
@@ -157,12 +158,16 @@ def _categorical_columns(data: Table, variable: Variable) -> list[Column]:
     return [Column(f"{name}={variable.values[i]}", variable, (int(i),)) for i in commonest]
 
 
-def _indicator(codes: Array, column: Column) -> Array:
-    levels = column.levels or ()
-    present = np.isin(codes, levels)
-    if len(levels) == len(column.variable.values):  # "x" or blank: a blank means no
-        return present.astype(float)
-    return np.where(np.isnan(codes), np.nan, present)
+def _indicators(codes: Array, columns: list[Column]) -> sp.csr_matrix:
+    """Return the columns of one categorical feature, all NaN where it is missing."""
+    count = len(columns[0].variable.values)
+    cells = [(level, i) for i, column in enumerate(columns) for level in column.levels or ()]
+    lookup = sp.csr_matrix(
+        (np.ones(len(cells)), np.array(cells, int).reshape(-1, 2).T), (count, len(columns))
+    )
+    blank_says_no = len(columns[0].levels or ()) == count  # "x" or blank
+    blank = sp.csr_matrix(np.full((1, len(columns)), 0 if blank_says_no else np.nan))
+    return sp.vstack([lookup, blank], format="csr")[np.nan_to_num(codes, nan=count).astype(int)]
 
 
 def _known_means(X: Matrix, weights: Array | None) -> Array:

@@ -14,13 +14,17 @@ from orangecontrib.discern.algorithms.seriation import row_order
 from orangecontrib.discern.data.tables import column_table, listed, with_features
 from orangecontrib.discern.modelling.coefficients import CoefficientMatrix
 
+FALSE_DISCOVERIES = 0.05
 PAPER_CUT_OFF = 2.0
 """Bierman calls an input significant where |t| exceeds this."""
 
 
 @dataclass(frozen=True)
 class Display:
-    """What to show. `quantity` is "values" or "t_values"; the orders are those of `row_order`."""
+    """What to show. `quantity` is "values" or "t_values"; the orders are those of `row_order`.
+
+    Where no cell is filtered out, `significance` goes by "q" or, as in the paper, by "t".
+    """
 
     quantity: str = "values"
     absolute: bool = False
@@ -29,6 +33,7 @@ class Display:
     max_q: float | None = None
     row_order: str = "strength"
     column_order: str = "data"
+    significance: str = "q"
 
     def suited_to(self, matrix: CoefficientMatrix) -> Self:
         """Fall back on the values themselves if the model has no t-values."""
@@ -79,13 +84,19 @@ class Heatmap:
         self.has_missing = bool(np.isnan(values).any())
         self.limit = _colour_limit(values)
         self.significant = passing
-        if not self.criterion and matrix.t_values is not None:
-            self.significant = np.abs(matrix.t_values) > PAPER_CUT_OFF
-            self.criterion = f"|t-value| > {PAPER_CUT_OFF:g}"
+        if not self.criterion and matrix.t_values is not None and matrix.q_values is not None:
+            self.significant = matrix.q_values <= FALSE_DISCOVERIES
+            self.criterion = f"q-value ≤ {FALSE_DISCOVERIES:g}"
+            if display.significance == "t":
+                self.significant = np.abs(matrix.t_values) > PAPER_CUT_OFF
+                self.criterion = f"|t-value| > {PAPER_CUT_OFF:g}"
         self.criterion = self.criterion or "a value other than 0"
 
     def overview(self) -> str:
         """Say how many inputs are significant, and by what criterion."""
+        q_values = self.matrix.q_values
+        if q_values is not None and "q-value" in self.criterion and np.isnan(q_values).all():
+            return "No q-value can be estimated for this fit. Try the automatic ridge."
         count = self.significant.any(axis=1).sum()
         return f"{count:,} of {len(self.rows):,} features have {self.criterion}."
 

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
-from Orange.data import Domain, Instance, Table, Variable, table_from_frame
+from Orange.data import Domain, Table, Variable
 from Orange.preprocess.impute import ReplaceUnknowns
 from Orange.preprocess.transformation import Identity
 
@@ -13,23 +12,6 @@ from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
 from orangecontrib.discern.data.garbled import refuse_garbled
 from orangecontrib.discern.data.wording import name_list
 from orangecontrib.discern.modelling.recoding import recoded
-
-
-def as_table(data: Table | Instance | pd.DataFrame | Matrix, domain: Domain) -> Table:
-    """Return new data as a table. Bare numbers must be in the order of `domain`'s features."""
-    if isinstance(data, Table):
-        return data
-    if isinstance(data, Instance):
-        return Table.from_list(data.domain, [data])
-    if isinstance(data, pd.DataFrame):
-        return table_from_frame(data)
-    rows = data if sp.issparse(data) else np.atleast_2d(data)
-    if rows.shape[1] != len(domain.attributes):
-        raise ValueError(
-            f"The rows have {rows.shape[1]} values, but the model was trained on "
-            f"{len(domain.attributes)} features. Give it a Table, whose columns are found by name."
-        )
-    return Table.from_numpy(Domain(domain.attributes), rows)
 
 
 def values_of(data: Table, variables: Sequence[Variable]) -> Matrix:

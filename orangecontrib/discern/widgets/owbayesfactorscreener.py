@@ -62,6 +62,10 @@ class OWBayesFactorScreener(BackgroundWidget):
         fewer_partitions = Msg("There are too many partitions to score all. Using {}.")
         fewer_variables = Msg("Only {} variables are kept; the rest are constant or too alike.")
         categorical = Msg("Categorical features are left out.")
+        not_for_testing = Msg(
+            "Reduced Data is not for cross-validation: its variables were chosen on all rows, so "
+            "even noise scores well. To test a learner, give it the Preprocessor output."
+        )
         nothing_chosen = Msg("No partition is selected, so all are used.")
 
     method: str = Setting("bayes")
@@ -151,6 +155,7 @@ class OWBayesFactorScreener(BackgroundWidget):
         information.fewer_partitions.clear()
         information.fewer_variables.clear()
         information.categorical.clear()
+        information.not_for_testing(shown=self.outcome is not None)
         if self.outcome is None or self.data is None:
             self.status.setText(
                 "Connect Data with a class to see the evidence." if self.data is None else ""
@@ -217,5 +222,6 @@ class OWBayesFactorScreener(BackgroundWidget):
             rankings = self.outcome.rankings
             kept = ", ".join(feature.name for feature in rankings.selected)
             report_items(self, "Result", {"Scored": rankings.family, "Kept, best first": kept})
+            self.report_caption(str(self.Information.not_for_testing))
             self.report_plot()
             report_table(self, "Partitions", self.partitions.table)

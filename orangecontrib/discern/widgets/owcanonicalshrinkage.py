@@ -15,7 +15,7 @@ from orangecontrib.discern.modelling.multilabel.feature_selector import MultiLab
 from orangecontrib.discern.modelling.multilabel.shrinkage import CanonicalShrinkageLearner
 from orangecontrib.discern.modelling.multilabel.shrinkage_model import CanonicalShrinkageModel
 from orangecontrib.discern.modelling.multilabel.shrinkage_summary import choices
-from orangecontrib.discern.widgets.common.background import Job
+from orangecontrib.discern.widgets.common.background import Job, explained
 from orangecontrib.discern.widgets.common.controls import (
     Choice,
     button,
@@ -37,19 +37,27 @@ SHRINKAGES = {
 RIDGES = {"auto": "Automatic", "none": "None", "fixed": "Fixed"}
 
 
-@dataclass(frozen=True)
+MOST_COEFFICIENTS = 500_000
+
+
+@dataclass
 class Results:
     model: CanonicalShrinkageModel
-    coefficients: Table
-    canonical_scores: Table
+    canonical_scores: Table | None = None
+    coefficients: Table | None = None
+    problem: str = ""
 
 
 def run(learner: CanonicalShrinkageLearner, data: Table, progress: Progress) -> Results:
-    """Fit the model, and compute all that the widget shows and sends."""
+    """Fit the model, and compute as much as possible of what the widget shows and sends."""
     model = learner(data, portion(progress, 0, 0.8))
-    coefficients = model.coefficient_table(portion(progress, 0.8, 0.95))
-    progress(0.95)
-    return Results(model, coefficients, model.canonical_scores(data))
+    results = Results(model)
+    try:
+        results.canonical_scores = model.canonical_scores(data)
+        results.coefficients = model.coefficient_table(portion(progress, 0.8, 1), MOST_COEFFICIENTS)
+    except Exception as error:
+        results.problem = explained(error)
+    return results
 
 
 class OWCanonicalShrinkage(LearnerWidget):
@@ -70,6 +78,10 @@ class OWCanonicalShrinkage(LearnerWidget):
 
     class Warning(OWWidget.Warning):
         identifiers = Msg("Left out, because nearly every row has its own value: {}.")
+        extras_failed = Msg("The model is fitted, but not all other outputs could be made. {}")
+
+    class Information(LearnerWidget.Information):
+        shortened = Msg("Coefficients has the {:,} clearest of the {:,} effects.")
 
     shrinkage: str = Setting("auto")
     rank: int = Setting(0)
@@ -152,7 +164,8 @@ class OWCanonicalShrinkage(LearnerWidget):
 
     def show_fit(self) -> None:
         results = self.outcome
-        self.Warning.identifiers.clear()
+        self.Warning.clear()
+        self.Information.shortened.clear()
         self.Outputs.coefficients.send(None if results is None else results.coefficients)
         self.Outputs.canonical_scores.send(None if results is None else results.canonical_scores)
         if results is None:
@@ -162,7 +175,13 @@ class OWCanonicalShrinkage(LearnerWidget):
             )
             return
         model = results.model
-        self.plot.show_directions(model.canonical_correlations, model.shrinkage_factors)
+        self.plot.reset()
+        if results.canonical_scores is not None:
+            self.plot.show_directions(model.canonical_correlations, model.shrinkage_factors)
+        if results.problem:
+            self.Warning.extras_failed(results.problem)
+        elif (effects := len(model.feature_names) * len(model.labels)) > MOST_COEFFICIENTS:
+            self.Information.shortened(MOST_COEFFICIENTS, effects)
         self.fit_label.setText("\n".join(f"{k}: {v}" for k, v in choices(model).items()))
         if model.features.ignored:
             self.Warning.identifiers(name_list(model.features.ignored))
@@ -177,5 +196,5 @@ class OWCanonicalShrinkage(LearnerWidget):
 
     def send_report(self) -> None:
         super().send_report()
-        if self.outcome is not None:
+        if self.outcome is not None and not self.outcome.problem:
             report_text(self, "Model", self.outcome.model.summary())

@@ -26,6 +26,7 @@ from orangecontrib.discern.widgets.views.heatmap import HeatmapView
 QUANTITIES = {"values": "Coefficients", "t_values": "t-values"}
 COLUMN_ORDERS = {"data": "As in the data", "strength": "Strongest first", "clustered": "Clustered"}
 ROW_ORDERS = {**COLUMN_ORDERS, "peak": "By strongest label"}
+SIGNIFICANCES = {"q": "5% false discovery rate", "t": "|t| > 2, as in the paper"}
 NO_MODEL = "Connect a Model. A learner's widget gives one once it has Data."
 
 
@@ -81,6 +82,7 @@ class OWCoefficientHeatmap(BackgroundWidget):
     max_q: float = Setting(0.05)
     row_order: str = Setting("strength")
     column_order: str = Setting("data")
+    significance: str = Setting("q")
     selection: list[str] = Setting([], schema_only=True)
 
     def __init__(self) -> None:
@@ -123,6 +125,8 @@ class OWCoefficientHeatmap(BackgroundWidget):
         hint = "Zoom until every row and column is named."
         button(row, "Show Names", partial(self.plot.zoom, named=True), hint)
         box = gui.vBox(self.controlArea, "Significant inputs and selection")
+        hint = "Used while no cell is blanked out. Noise passes |t| > 2 in one cell of twenty."
+        Choice(box, self, "significance", SIGNIFICANCES, self.recompute, tooltip=hint)
         self.status = text_label(box, minimumWidth=230)
         row = gui.hBox(box)
         hint = "Select the significant inputs. Or click or drag over rows; Ctrl or Shift adds."
@@ -157,6 +161,7 @@ class OWCoefficientHeatmap(BackgroundWidget):
             self.max_q if self.mask_by_q else None,
             self.row_order,
             self.column_order,
+            self.significance,
         )
         return partial(run, self.model, self._earlier, display, self.data, self.selection)
 
@@ -179,6 +184,8 @@ class OWCoefficientHeatmap(BackgroundWidget):
         has_t = heatmap is None or heatmap.matrix.t_values is not None
         names = QUANTITIES | ({"values": heatmap.matrix.kind} if heatmap else {})
         self.quantities.set_options(names if has_t else {"values": names["values"]})
+        cut = self.t_cut_off if self.quantity == "t_values" else self.value_cut_off
+        self.controls.significance.setEnabled(has_t and not cut and not self.mask_by_q)
         for quantity, cut_off in self.cut_offs.items():
             cut_off.box.setVisible(quantity == (self.quantity if has_t else "values"))
         self.controls.mask_by_q.parent().setEnabled(

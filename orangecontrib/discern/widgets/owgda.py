@@ -11,6 +11,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.discern.algorithms.discriminant.classifier import MAX_MEMBERS
+from orangecontrib.discern.data.wording import name_list
 from orangecontrib.discern.modelling.discriminant.gda import GDALearner
 from orangecontrib.discern.modelling.discriminant.overviews import (
     ATYPICAL,
@@ -80,10 +81,11 @@ class OWGDA(LearnerWidget):
 
     class Warning(OWWidget.Warning):
         nothing_selected = Msg("No variable tells the classes apart; all rows get one prediction.")
+        unlabelled_unused = Msg("{} The model is fitted to Data alone.")
         atypical = Msg(f"Unlabelled rows unlike any class (p < {ATYPICAL}): {{}} of {{}}.")
 
     class Information(LearnerWidget.Information):
-        categorical = Msg("Categorical features are left out.")
+        categorical = Msg("Categorical features are left out: {}.")
         nothing_to_update = Msg("Updating needs rows of unknown class, or Unlabelled Data.")
 
     covariance: str = Setting("auto")
@@ -161,7 +163,9 @@ class OWGDA(LearnerWidget):
         self.Outputs.search_steps.send(outcome and outcome.steps_table)
         self.steps.set_columns(outcome.steps if outcome else {}, HINTS)
         self.verdicts.set_columns(outcome.verdicts if outcome else {}, HINTS)
-        self.tabs.setTabEnabled(self.tabs.indexOf(self.verdicts), self.unlabelled is not None)
+        self.tabs.setTabEnabled(
+            self.tabs.indexOf(self.verdicts), bool(outcome and outcome.verdicts)
+        )
         self.summary.setPlainText(outcome.summary if outcome else "")
         self._inform()
         if outcome is None:
@@ -187,12 +191,14 @@ class OWGDA(LearnerWidget):
         self.status.setText(
             f"Fitted: {model.description.method}.\nVariables in use: {len(model.selected)}."
         )
+        if self.outcome.problem:
+            self.Warning.unlabelled_unused(self.outcome.problem)
         if not model.selected:
             self.Warning.nothing_selected()
         if self.outcome.n_atypical:
             self.Warning.atypical(self.outcome.n_atypical, self.verdicts.table.rowCount())
         if model.features.ignored:
-            self.Information.categorical()
+            self.Information.categorical(name_list(model.features.ignored))
         if self.updating and not model.description.n_unlabelled:
             self.Information.nothing_to_update()
 

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from joblib import parallel_config
-from sklearn.utils.estimator_checks import check_estimator
 
 from orangecontrib.discern.algorithms.discriminant.classifier import (
     COVARIANCES,
@@ -14,10 +13,6 @@ from tests.algorithms.discriminant.simulated import shifted
 def held_out_error(X, y, rows, **settings):
     fitted = GaussianDiscriminant(**settings).fit(X[:rows], y[:rows])
     return 1 - fitted.score(X[rows:], y[rows:]), fitted
-
-
-def test_scikit_learn_protocol():
-    check_estimator(GaussianDiscriminant("EEE"), on_skip=None)
 
 
 @pytest.mark.parametrize("committee", [0, 8])

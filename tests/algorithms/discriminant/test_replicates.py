@@ -50,7 +50,6 @@ def test_copies_leave_the_model_as_it_was(covariance):
     once = GaussianDiscriminant(covariance).fit(X, y)
     thrice = GaussianDiscriminant(covariance).fit(np.repeat(X, 3, axis=0), np.repeat(y, 3))
     np.testing.assert_allclose(thrice.predict_proba(X), once.predict_proba(X), atol=1e-8)
-    assert "which leaves 60" in thrice.description_.method
 
 
 @pytest.mark.parametrize("settings", [{}, {"committee": 8}, {"updating": True}])

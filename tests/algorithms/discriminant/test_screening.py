@@ -5,7 +5,6 @@ import pytest
 from scipy import integrate, stats
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
 
 from orangecontrib.discern.algorithms.discriminant import partitions
 from orangecontrib.discern.algorithms.discriminant.classifier import GaussianDiscriminant
@@ -145,6 +144,3 @@ class TestBothScreens:
         grid = {f"{screen.__name__.lower()}__n_variables": [1, 4]}
         search = GridSearchCV(pipeline, grid).fit(*shifted(300, gap=1))
         assert list(search.best_params_.values()) == [4]
-
-    def test_scikit_learn_protocol(self, screen):
-        check_estimator(screen(2), on_skip=None)

@@ -1,12 +1,15 @@
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from joblib import parallel_config
 from scipy import stats
 from sklearn.feature_selection import f_regression
 
+from orangecontrib.discern import load_benchmark
 from orangecontrib.discern.algorithms.multilabel.association import association
 from orangecontrib.discern.algorithms.multilabel.inference import benjamini_hochberg
+from orangecontrib.discern.algorithms.multilabel.ridge import choice
 from tests.algorithms.multilabel.samples import fit, simulate
 
 
@@ -25,12 +28,13 @@ def test_noise_rarely_passes_and_signal_does(kind, ridge, signal, labels):
     assert np.mean(found) >= 0.95 * signal
 
 
-def test_unequal_weights_let_no_more_noise_pass():
+@pytest.mark.parametrize("ridge", [0, "auto"])
+def test_unequal_weights_let_no_more_noise_pass(ridge):
     t_tests, f_tests = [], []
     for seed in range(8):
         X, Y = simulate(1000, 44, 6, seed)
         weights = np.random.default_rng(seed).lognormal(size=1000)
-        t_tests.append(fit(X, Y, weights)[0].inference.get().p_values[4:])
+        t_tests.append(fit(X, Y, weights, ridge=ridge)[0].inference.get().p_values[4:])
         f_tests.append(association(X, Y, weights).p_values[4:])
     assert 0.02 < np.mean(np.array(t_tests) < 0.05) < 0.075
     assert 0.02 < np.mean(np.array(f_tests) < 0.05) < 0.075
@@ -89,3 +93,67 @@ def test_coincidences_of_rare_words_and_rare_labels_are_not_discoveries(sparse):
     assert (by_student[1:] < 0.05).sum() > 50
     assert (inference.q_values[1:] < 0.05).sum() <= 1
     assert inference.q_values[0, 0] < 0.001
+
+
+def test_a_feature_that_sets_the_weights_passes_no_more_often():
+    passed = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X, Y = (rng.random((600, 1)) < 0.1) * 1.0, (rng.random((600, 40)) < 0.4) * 1.0
+        weights = np.where(X[:, 0], 30, 1) * rng.lognormal(size=600) ** (1 - X[:, 0])
+        passed.append(fit(X, Y, weights, ridge=0, shrinkage="ols")[0].inference.get().p_values)
+    assert np.mean(np.array(passed) < 0.05) < 0.075
+
+
+def test_many_p_values_are_students():
+    X, Y = simulate(1500, 500, 220, cut=0)
+    inference = fit(X, Y, shrinkage="ols", ridge=10)[0].inference.get()
+    expected = 2 * stats.t.sf(np.abs(inference.t_values), inference.df)
+    np.testing.assert_allclose(inference.p_values, expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["enron", "corel5k"])
+@pytest.mark.parametrize("kind", ["ols", "cw"])
+def test_shuffled_labels_give_no_discoveries_without_a_ridge(name, kind, real_data):
+    data = load_benchmark(name)[0]
+    shuffled = np.random.default_rng(0).permutation(data.Y)
+    inference = fit(data.X, shuffled, shrinkage=kind, ridge=0)[0].inference.get()
+    assert np.isfinite(inference.t_values).any()
+    assert not (inference.q_values < 0.05).any()
+
+
+def test_intervals_for_shuffled_outcomes_exclude_zero_once_in_twenty(real_data):
+    frame = pd.read_csv(real_data / "tables" / "infarction.csv", na_values="?")
+    Y, X = frame.loc[:, "FIBR_PREDS":"P_IM_STEN"].to_numpy(float), frame.iloc[:, 1:112]
+    rare = ((X.max() == 1) & (X.sum() < 30)).to_numpy()
+    X = X.fillna(X.mean()).to_numpy()
+    shuffles = (np.random.default_rng(seed).permutation(Y) for seed in range(3))
+    lower, upper = np.stack([fit(X, y, bootstrap=100)[0].intervals for y in shuffles], axis=1)
+    excluded = (lower > 0) | (upper < 0)
+    assert 0.03 < excluded.mean() < 0.075
+    assert excluded[:, rare].mean() < 0.09
+
+
+@pytest.mark.parametrize(
+    "case", ["small", "large", "wide", "sparse", "gaps", "kernel", "iterative"]
+)
+def test_editing_the_data_after_a_fit_changes_nothing(case, monkeypatch):
+    if case == "iterative":
+        monkeypatch.setattr(choice, "DIRECT_SIZE", 5)
+
+    def answers(edit):
+        X, Y = simulate(*{"large": (3000, 100), "wide": (60, 5000)}.get(case, (200, 30)))
+        new = X[:5].copy()
+        if case in ("sparse", "kernel"):
+            X = sp.csr_array(X * (X > 1))
+        if case == "gaps":
+            Y[::3, 0] = np.nan
+        regression = fit(X, Y, kernel="rbf" if case == "kernel" else None)[0]
+        if edit:
+            Y[:] = 0
+            (X.indices if sp.issparse(X) else X)[:] = 1
+        found = regression.inference.get()
+        squared = regression.directions.get().canonical.squared
+        return found.coefficients, found.p_values, squared, regression.decision_function(new)
+
+    np.testing.assert_equal(answers(True), answers(False))

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from scipy.special import expit
 from sklearn.linear_model import Ridge
 
 from orangecontrib.discern.algorithms.multilabel import products
@@ -14,6 +15,7 @@ from orangecontrib.discern.algorithms.multilabel.ridge.patterns import PatternSo
 from orangecontrib.discern.algorithms.multilabel.ridge.primal import PrimalSolver
 from orangecontrib.discern.algorithms.multilabel.targets import Targets
 from orangecontrib.discern.algorithms.progress import silent
+from tests.algorithms.multilabel.samples import fit as regress
 from tests.algorithms.multilabel.samples import simulate
 
 RIDGE = 7.0
@@ -33,8 +35,12 @@ def problem(features, sparse, weighted, gaps, rows=40):
 
 
 def reference(Z, targets, label, without=()):
-    rows = np.setdiff1d(np.flatnonzero(~np.isnan(targets.Y[:, label])), without)
-    return Ridge(RIDGE).fit(Z[rows], targets.Y[rows, label], targets.weights[rows])
+    rows = np.setdiff1d(
+        np.flatnonzero(~np.isnan(targets.truth(slice(None)).astype(float)[:, label])), without
+    )
+    return Ridge(RIDGE).fit(
+        Z[rows], targets.truth(slice(None)).astype(float)[rows, label], targets.weights[rows]
+    )
 
 
 @pytest.mark.parametrize("gaps", [False, True])
@@ -66,11 +72,11 @@ def test_degrees_of_freedom_and_variances_match_the_hat_matrix(features, sparse)
     centred = (Z - np.average(Z, 0, targets.weights)) * roots
     smoother = np.linalg.solve(centred.T @ centred + RIDGE * np.eye(features), centred.T)
     spare = np.eye(40) - centred @ smoother - roots @ roots.T / 40
-    factors, residual_df = fit.variances(silent)
+    factors, residual_df, _ = fit.variances(silent)
     assert fit.df == pytest.approx(np.trace(centred @ smoother), abs=1e-3)
     np.testing.assert_allclose(np.nan_to_num(factors[:, 0]), (smoother**2).sum(axis=1), atol=1e-10)
     assert residual_df[0] == pytest.approx(np.trace(spare @ spare))
-    residuals = spare @ (targets.Y * roots)
+    residuals = spare @ (targets.truth(slice(None)).astype(float) * roots)
     np.testing.assert_allclose(fit.products[2], residuals.T @ residuals, atol=1e-8)
 
 
@@ -88,15 +94,32 @@ def test_iterative_solver(sparse, gaps, monkeypatch):
         )
         unseen = reference(Z, targets, label, solver.sample).predict(Z[solver.sample])
         np.testing.assert_allclose(fit.held_out(solver.sample)[:, label], unseen, atol=0.02)
-    direct = choice.make_solver(design, targets, silent, direct=True).fit(RIDGE, silent)
-    np.testing.assert_allclose(
-        fit.variances(silent).factors[:, 0], direct.variances(silent).factors[:, 0]
-    )
 
 
-def test_factoring_in_halves_changes_nothing(monkeypatch):
-    monkeypatch.setattr(products, "LARGEST_BLOCK", 4)
-    X, _ = simulate(40, 19)
-    factor = products.penalised_cholesky(X.T @ X, RIDGE, np.float64)
-    np.testing.assert_allclose(factor, np.linalg.cholesky(X.T @ X + RIDGE * np.eye(19)))
-    np.testing.assert_allclose(products.inverse_factor(factor) @ factor, np.eye(19), atol=1e-12)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_iterative_solver_estimates_the_variances(weighted, monkeypatch):
+    design, targets, _ = problem(150, True, weighted, False, rows=200)
+    exact = choice.make_solver(design, targets, silent).fit(RIDGE, silent).variances(silent)
+    monkeypatch.setattr(choice, "DIRECT_SIZE", 5)
+    estimate = choice.make_solver(design, targets, silent).fit(RIDGE, silent).variances(silent)
+    ratios = estimate.factors / exact.factors
+    assert ratios.mean() == pytest.approx(1, abs=0.06)
+    assert ratios.var() == pytest.approx(2 / estimate.factor_df, rel=0.4)
+    assert estimate.residual_df == pytest.approx(exact.residual_df, rel=0.06)
+
+
+def test_the_whitener_inverts_the_cholesky_factor():
+    X, _ = simulate(400, 290)
+    whitener = products.penalised_whitener(X.T @ X, RIDGE, np.float64)
+    factor = np.linalg.cholesky(X.T @ X + RIDGE * np.eye(290))
+    np.testing.assert_allclose(whitener @ factor, np.eye(290), atol=1e-10)
+
+
+def test_dependent_and_nearly_dependent_columns_give_the_least_squares_fit():
+    X, Y = simulate(300, 70)
+    mixed = X @ np.random.default_rng(0).normal(size=(70, 200))
+    for Z in (mixed, expit(X[:, :1]) ** np.arange(1, 150)):
+        scores = regress(Z, Y, shrinkage="ols", ridge=0)[0].decision_function(Z)
+        design = np.column_stack([np.ones(300), Z / Z.std(axis=0)])
+        expected = design @ np.linalg.lstsq(design, Y, rcond=1e-6)[0]
+        assert np.square(Y - scores).sum() == pytest.approx(np.square(Y - expected).sum(), rel=0.04)

@@ -1,13 +1,13 @@
 """Gaussian discriminant analysis with variable selection, as a scikit-learn classifier."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import ClassifierMixin
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
+from orangecontrib.discern.algorithms.copies import distinct_rows
 from orangecontrib.discern.algorithms.discriminant.covariance import (
     MCLUST_MODELS,
     POOLED_MODELS,
@@ -18,18 +18,19 @@ from orangecontrib.discern.algorithms.discriminant.ensemble import Ensemble, Pla
 from orangecontrib.discern.algorithms.discriminant.fitted import Discriminant
 from orangecontrib.discern.algorithms.discriminant.inputs import (
     Sample,
-    fill_gaps,
-    standardise,
+    prepared,
     training_arrays,
 )
 from orangecontrib.discern.algorithms.discriminant.replicates import specimens
 from orangecontrib.discern.algorithms.discriminant.search import SEARCHES, Recipe
 from orangecontrib.discern.algorithms.discriminant.summary import describe
 from orangecontrib.discern.algorithms.discriminant.tuning import (
+    Refit,
     best_trial,
     candidate_plans,
     try_plans,
 )
+from orangecontrib.discern.algorithms.estimators import Estimator
 from orangecontrib.discern.algorithms.options import check_choice, check_count
 from orangecontrib.discern.algorithms.progress import Progress, portion, silent
 
@@ -39,7 +40,7 @@ MAX_COVARIANCE_CELLS = 20_000_000
 MAX_ROTATED_FEATURES = 60
 
 
-class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
+class GaussianDiscriminant(ClassifierMixin, Estimator):
     """Selects variables by stepwise BIC and fits a Gaussian to each class.
 
     Parameters
@@ -72,27 +73,36 @@ class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
         self.updating = updating
         self.seed = seed
 
-    def fit(self, X: Matrix, y: Array, progress: Progress = silent) -> Self:
-        """Select and fit. `X` may have missing values; `y` is NaN where the class is unknown."""
+    def fit(
+        self,
+        X: Matrix,
+        y: Array,
+        progress: Progress = silent,
+        sample_weight: Array | None = None,
+        refit: Refit | None = None,
+    ) -> Self:
+        """Select and fit. `X` may have missing values; `y` is NaN where the class is unknown.
+
+        If `X` came from screening or other preprocessing, `refit` takes row numbers and returns
+        what X would be had that seen those rows alone. Probabilities then allow for it.
+        """
         self._check_parameters()
-        X, self.classes_, codes = training_arrays(self, X, y)
+        X, self.classes_, codes, weights = training_arrays(self, X, y, sample_weight)
+        rows = np.flatnonzero(weights * (self.updating | (codes >= 0)))
         self._check_support(np.bincount(codes[codes >= 0]), X.shape[1])
-        X = dense(X)
-        if not self.updating and codes.min() < 0:
-            X, codes = X[codes >= 0], codes[codes >= 0]
-        preparing = portion(progress, 0, 0.05)
-        Z, centre, scale = standardise(X, preparing)
-        if not scale.any():
-            raise ValueError("Every feature is constant or missing. Give features that vary.")
-        fill_gaps(Z, ~np.isfinite(X), preparing)
-        sample = Sample(Z, codes, scale)
+        X, weights = dense(X if len(rows) == len(codes) else X[rows]), weights[rows]
+        if merged := distinct_rows(X, codes[rows].__getitem__, weights):
+            X, rows, weights = X[merged[0]], rows[merged[0]], merged[1]
+        Z, centre, scale = prepared(X, portion(progress, 0, 0.05))
+        sample = Sample(Z, codes[rows], scale, weights=weights)
+        refitted = refit and (lambda seen: refit(rows[seen])[rows])
         if self.search or self.committee or self.covariance == "auto":
             sample = replace(sample, specimens=specimens(sample))
 
         plans = candidate_plans(sample, self.covariance, self.search, self.committee)
         trials = []
-        if len(plans) > 1:
-            trials = try_plans(sample, plans, self.seed, portion(progress, 0.05, 0.65))
+        if len(plans) > 1 or refit:
+            trials = try_plans(sample, plans, self.seed, portion(progress, 0.05, 0.65), refitted)
         best = best_trial(trials) if trials else None
         plan = best.plan if best else plans[0]
         ensemble = plan.fit(sample, (self.seed,), portion(progress, 0.65, 0.95))
@@ -104,8 +114,8 @@ class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
         if best:
             model = replace(model, temperature=best.temperature, typical_range=best.typical_range())
         elif self.search:
-            refit = Plan(Recipe(plan.recipe.model, None))
-            for trial in try_plans(sample.columns(self.selected_), [refit], self.seed, finishing):
+            fixed = Plan(Recipe(plan.recipe.model, None))
+            for trial in try_plans(sample.columns(self.selected_), [fixed], self.seed, finishing):
                 model = replace(model, typical_range=trial.typical_range())
         self.discriminant_ = model
         self.description_ = describe(model, X[:, self.selected_], sample, plan, trials, finishing)
@@ -127,9 +137,7 @@ class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
         return self.discriminant_.typicality(values)
 
     def _selected_values(self, X: Matrix) -> Matrix:
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, accept_sparse="csr", ensure_all_finite=False)
-        return X[:, self.selected_]
+        return self.checked(X, reset=False)[:, self.selected_]
 
     def _check_parameters(self) -> None:
         check_choice("covariance", self.covariance, COVARIANCES)
@@ -153,11 +161,6 @@ class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
                 f"Without a search this model takes at most {most:,} features, and the data has "
                 f"{n_features:,}. Choose a search, or screen the features first."
             )
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = True
-        return tags
 
 
 def _most_unselected(covariance: str, n_classes: int) -> int:

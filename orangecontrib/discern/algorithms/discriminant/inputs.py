@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, check_squares, chunks
+from orangecontrib.discern.algorithms.discriminant.gaps import fill_gaps
+from orangecontrib.discern.algorithms.estimators import Estimator, class_codes, estimator_weights
 from orangecontrib.discern.algorithms.progress import Progress, silent
 
 MAX_CLASSES = 100
@@ -22,27 +22,20 @@ def check_size(n_rows: int, n_columns: int) -> None:
         )
 
 
-def training_arrays(estimator: BaseEstimator, X: Matrix, y: Array) -> tuple[Matrix, Array, Array]:
-    """Return `X` checked, the classes in `y`, and each row's index among them (-1 for NaN)."""
-    X = validate_data(estimator, X, accept_sparse="csr", ensure_all_finite=False)
-    y = column_or_1d(y, warn=True)
-    check_consistent_length(X, y)
+def training_arrays(
+    estimator: Estimator, X: Matrix, y: Array, sample_weight: Array | None = None
+) -> tuple[Matrix, Array, Array, Array]:
+    """Return `X` checked, the classes in `y`, each row's class (-1 for NaN) and its weight."""
+    X = estimator.checked(X, reset=True)
     check_size(*X.shape)
-    known = y == y
-    classes, indices = np.unique(y[known], return_inverse=True)
-    if classes.dtype.kind == "f" and (np.isinf(classes) | (classes != classes.round())).any():
-        raise ValueError("The target is continuous. Give whole numbers or names as classes.")
-    if len(classes) < 2:
-        found = "only one class" if len(classes) else "no row whose class is known"
-        raise ValueError(f"The data has {found}. Give it rows from at least two classes.")
+    weights = estimator_weights(X, sample_weight)
+    classes, codes = class_codes(y, weights)
     if len(classes) > MAX_CLASSES:
         raise ValueError(
             f"The target has {len(classes):,} classes and the limit is {MAX_CLASSES}. "
             "Check that it is not an identifier, or merge rare classes."
         )
-    codes = np.full(len(y), -1)
-    codes[known] = indices
-    return X, classes, codes
+    return X, classes, codes, weights
 
 
 def memberships(codes: Array) -> Array:
@@ -82,20 +75,13 @@ def standardise(X: Array, progress: Progress = silent) -> tuple[Array, Array, Ar
     return Z, centre, scale
 
 
-def fill_gaps(Z: Array, missing: Array, progress: Progress = silent) -> None:
-    """Replace missing values, in place, by their regression on the neighbouring columns.
-
-    A column's mean would be a gross outlier among wavelengths that are almost collinear. Where
-    the neighbours say nothing, the regression gives nearly that mean.
-    """
-    for j in np.flatnonzero(missing.any(axis=0)):
-        progress(j / Z.shape[1])
-        gaps = missing[:, j]
-        later = [i for i in range(j + 1, min(j + 3, Z.shape[1])) if not missing[gaps, i].any()]
-        known = ~(gaps | missing[:, later].any(axis=1))
-        design = np.column_stack([np.ones(len(Z)), Z[:, max(j - 2, 0) : j], Z[:, later]])
-        if known.sum() >= 4 * design.shape[1]:
-            Z[gaps, j] = design[gaps] @ np.linalg.lstsq(design[known], Z[known, j], rcond=1e-8)[0]
+def prepared(X: Array, progress: Progress = silent) -> tuple[Array, Array, Array]:
+    """Return `X` standardised and with its gaps filled, the centres and the scales."""
+    Z, centre, scale = standardise(X, progress)
+    if not scale.any():
+        raise ValueError("Every feature is constant or missing. Give features that vary.")
+    fill_gaps(Z, ~np.isfinite(X), progress)
+    return Z, centre, scale
 
 
 @dataclass(frozen=True)
@@ -109,10 +95,15 @@ class Sample:
     """The columns' original scales, on which some covariance models depend."""
     specimens: Array | None = None
     """A number for each row. Rows that share one are replicates, and together count as one."""
+    weights: Array | None = None
+    """How much each row matters, relative to the others."""
 
     def memberships(self) -> Array:
-        """Return (rows, classes) weights that sum to 1 for each labelled specimen."""
-        return memberships(self.codes) * self._shares()[:, None]
+        """Return (rows, classes) weights that sum to 1 for the average labelled specimen."""
+        shares = self._shares()
+        if self.weights is not None:
+            shares = shares * self.weights / np.average(self.weights, weights=shares)
+        return memberships(self.codes) * shares[:, None]
 
     @property
     def counts(self) -> Array:
@@ -123,7 +114,8 @@ class Sample:
     def rows(self, which: Array) -> "Sample":
         """Return the sample of the given rows."""
         specimens = None if self.specimens is None else self.specimens[which]
-        return Sample(self.Z[which], self.codes[which], self.scale, specimens)
+        weights = None if self.weights is None else self.weights[which]
+        return Sample(self.Z[which], self.codes[which], self.scale, specimens, weights)
 
     def columns(self, which: Array) -> "Sample":
         """Return the sample of the given columns."""

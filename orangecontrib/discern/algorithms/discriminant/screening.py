@@ -1,10 +1,9 @@
 """Screeners: keep a few variables by cheap marginal evidence."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,6 +14,7 @@ from orangecontrib.discern.algorithms.discriminant.evidence import (
 )
 from orangecontrib.discern.algorithms.discriminant.inputs import standardise, training_arrays
 from orangecontrib.discern.algorithms.discriminant.partitions import among, choose_partitions
+from orangecontrib.discern.algorithms.estimators import Estimator
 from orangecontrib.discern.algorithms.options import check_count
 from orangecontrib.discern.algorithms.progress import Progress, portion, silent
 
@@ -65,7 +65,7 @@ def _first_varying(X: Array, order: Array, count: int) -> Array:
     return order[varies[order]][:count]
 
 
-class _Screen(SelectorMixin, BaseEstimator):
+class _Screen(SelectorMixin, Estimator):
     """What both screeners share. `selected_` holds the kept columns, best first."""
 
     n_variables: int
@@ -73,17 +73,12 @@ class _Screen(SelectorMixin, BaseEstimator):
 
     def _labelled(self, X: Matrix, y: Array) -> tuple[Matrix, Array]:
         check_count("n_variables", self.n_variables)
-        X, self.classes_, codes = training_arrays(self, X, y)
+        X, self.classes_, codes, _ = training_arrays(self, X, y)
         return (X, codes) if codes.min() >= 0 else (X[codes >= 0], codes[codes >= 0])
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)
         return np.isin(np.arange(self.n_features_in_), self.selected_)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.target_tags.required = True
-        return tags
 
 
 class BayesFactorScreen(_Screen):

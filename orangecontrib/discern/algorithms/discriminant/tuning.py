@@ -1,17 +1,17 @@
 """Choosing a plan, and calibrating its probabilities and p-values, on held-out rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
 from scipy.special import ndtri
 
-from orangecontrib.discern.algorithms.arrays import Array
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
 from orangecontrib.discern.algorithms.discriminant.covariance import SHRUNK
 from orangecontrib.discern.algorithms.discriminant.ensemble import Plan, strongest_columns
 from orangecontrib.discern.algorithms.discriminant.gaussians import normalise
-from orangecontrib.discern.algorithms.discriminant.inputs import Sample
+from orangecontrib.discern.algorithms.discriminant.inputs import Sample, prepared
 from orangecontrib.discern.algorithms.discriminant.search import Recipe
 from orangecontrib.discern.algorithms.parallel import parallel_map
 from orangecontrib.discern.algorithms.progress import Progress, portion, silent
@@ -21,7 +21,9 @@ TRIAL_ROWS = 2000
 TRIAL_COLUMNS = 2000
 TRIAL_MEMBERS = 6
 FEWEST_TO_CALIBRATE = 30
-TEMPERATURES = np.geomspace(1, 16, 9)
+TEMPERATURES = np.geomspace(1, 1024, 21)
+
+Refit = Callable[[Array], Matrix]
 
 
 @dataclass(frozen=True)
@@ -82,17 +84,27 @@ def candidate_plans(sample: Sample, covariance: str, search: str | None, size: i
 
 
 def try_plans(
-    sample: Sample, plans: Sequence[Plan], seed: int, progress: Progress = silent
+    sample: Sample,
+    plans: Sequence[Plan],
+    seed: int,
+    progress: Progress = silent,
+    refit: Refit | None = None,
 ) -> list[Trial]:
     """Cross-validate the plans, search included. Returns nothing if the classes are too small."""
     rows, folds = _specimen_folds(sample, np.random.default_rng(seed))
     if (folds < 0).all():
         return []
     tasks = [(fold, rows[folds != fold], rows[folds == fold]) for fold in range(folds.max() + 1)]
-    results = parallel_map(partial(_try_fold, sample, plans, seed), tasks, progress)
-    codes = sample.codes[np.concatenate([held_out for *_, held_out in tasks])]
+    results = parallel_map(partial(_try_fold, sample, refit, plans, seed), tasks, progress)
+    tested = np.concatenate([held_out for *_, held_out in tasks])
+    weights = np.ones(len(tested)) if sample.weights is None else sample.weights[tested]
     return [
-        _trial(plan, codes, *map(np.vstack, zip(*parts, strict=True)))
+        _trial(
+            plan,
+            sample.codes[tested],
+            weights / weights.mean(),
+            *map(np.vstack, zip(*parts, strict=True)),
+        )
         for plan, parts in zip(plans, zip(*results, strict=True), strict=True)
     ]
 
@@ -133,6 +145,7 @@ def _folds(codes: Array, rng: np.random.Generator) -> tuple[Array, Array]:
 
 def _try_fold(
     sample: Sample,
+    refit: Refit | None,
     plans: Sequence[Plan],
     seed: int,
     task: tuple[int, Array, Array],
@@ -140,6 +153,9 @@ def _try_fold(
 ) -> list[tuple[Array, Array, Array]]:
     """Return each plan's log densities, log priors and outlyingness for the held-out rows."""
     fold, rows, held_out = task
+    if refit:
+        Z, _, scale = prepared(dense(refit(np.delete(np.arange(len(sample.Z)), held_out))))
+        sample = replace(sample, Z=Z, scale=scale)
     training, test = sample.rows(rows), sample.Z[held_out]
     narrowed = cache(lambda: strongest_columns(training, TRIAL_COLUMNS, lambda _: progress(0)))
     results = []
@@ -155,10 +171,16 @@ def _try_fold(
     return results
 
 
-def _trial(plan: Plan, codes: Array, densities: Array, priors: Array, outlying: Array) -> Trial:
+def _trial(
+    plan: Plan, codes: Array, weights: Array, densities: Array, priors: Array, outlying: Array
+) -> Trial:
     own = np.arange(len(codes)), codes
     tempered = [normalise(densities / temperature + priors)[0] for temperature in TEMPERATURES]
-    losses = np.array([1 - 2 * p[own] + (p**2).sum(axis=1) for p in tempered])
+    losses = np.array([1 - 2 * p[own] + (p**2).sum(axis=1) for p in tempered]) * weights
     best = losses.mean(axis=1).argmin()
-    error = np.mean(tempered[best].argmax(axis=1) != codes)
+    # The best of many plans looks good by luck too, so one no clearly better than chance is mute.
+    gains = losses[-1] - losses[best]
+    if gains.mean() < 2 * gains.std() / np.sqrt(len(gains)):
+        best = max(best, int(np.argmax(np.ptp(tempered, axis=(1,)).max(axis=1) < 0.2)))
+    error = np.mean(weights * (tempered[best].argmax(axis=1) != codes))
     return Trial(plan, losses[best], float(error), float(TEMPERATURES[best]), outlying[own])

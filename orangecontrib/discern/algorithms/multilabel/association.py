@@ -10,8 +10,7 @@ from orangecontrib.discern.algorithms.multilabel.design import FeatureDesign
 from orangecontrib.discern.algorithms.multilabel.inference import benjamini_hochberg
 from orangecontrib.discern.algorithms.multilabel.products import (
     cross,
-    independent_cholesky,
-    inverse_factor,
+    independent_whitener,
     squared_lengths,
 )
 from orangecontrib.discern.algorithms.multilabel.targets import teaching_rows
@@ -34,21 +33,21 @@ def association(X: Matrix, Y: Array, sample_weight: Array | None = None) -> Asso
     """
     X, targets = teaching_rows(X, Y, sample_weight)
     design, weights = FeatureDesign(X, targets.weights, "standardise"), targets.weights
-    rows, labels = targets.Y.shape
+    rows, labels = targets.shape
     moments, total = np.zeros((X.shape[1], labels)), np.zeros((labels, labels))
     for block in design.blocks():
-        centred = np.nan_to_num(targets.Y[block] - targets.means) * targets.varying
+        centred = np.nan_to_num(targets.truth(block) - targets.means) * targets.varying
         weighted = centred * weights[block, None]
         moments += cross(design.rows(block), weighted)
         total += centred.T @ weighted
-    order, factor = independent_cholesky(total)
-    rank = factor.shape[1]
+    used, whitener = independent_whitener(total)
+    rank = len(used)
     if not 0 < rank < rows - 1:
         raise ValueError(
             "Testing features needs labels that vary, and more rows than labels. "
             "Drop rare labels in Select Labels."
         )
-    explained = squared_lengths(moments[:, order[:rank]] @ inverse_factor(factor[:rank]).T)
+    explained = squared_lengths(moments[:, used] @ whitener.T)
     r_squared = np.where(design.deviations > 0, np.minimum(explained / rows, 1 - 1e-15), np.nan)
     df = max(rows / np.mean(weights**2) - rank - 1, 1)  # unequal weights are worth fewer rows
     f_values = r_squared / (1 - r_squared) * df / rank

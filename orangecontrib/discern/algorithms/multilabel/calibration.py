@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 from orangecontrib.discern.algorithms.arrays import Array
 from orangecontrib.discern.algorithms.multilabel.histogram import Histogram
+from orangecontrib.discern.algorithms.multilabel.targets import Targets
 
 BINS = 48
 SLOPE_PULL = 2.0
@@ -27,23 +28,21 @@ class Calibration:
 
     def __call__(self, scores: Array) -> Array:
         """Return the probabilities for (rows, labels) scores, in their precision."""
+        values = self.log_odds(scores)
+        return expit(values, out=values)
+
+    def log_odds(self, scores: Array) -> Array:
+        """Return the logits of the probabilities."""
         dtype = np.result_type(scores, np.float32)
         values = scores / self.widths.astype(dtype)
-        # Through log and exp, which NumPy vectorises, this is several times faster than arcsinh.
-        sizes = np.square(values)
-        sizes += 1
-        np.sqrt(sizes, out=sizes)
-        sizes += np.abs(values)
-        values = np.copysign(np.log(sizes, out=sizes), values, out=values)
-        values *= -self.slopes.astype(dtype)
-        values -= self.intercepts.astype(dtype)
-        values = np.exp(np.minimum(values, 80, out=values), out=values)
-        values += 1
-        return np.reciprocal(values, out=values)
+        np.arcsinh(values, out=values)
+        values *= self.slopes.astype(dtype)
+        values += self.intercepts.astype(dtype)
+        return values
 
     def scores_for(self, probabilities: Array) -> Array:
         """Return the scores that have these probabilities; infinite outside 0 to 1."""
-        with np.errstate(over="ignore"):
+        with np.errstate(all="ignore"):
             odds = logit(np.clip(probabilities, 0, 1))
             return self.widths * np.sinh((odds - self.intercepts) / self.slopes)
 
@@ -52,8 +51,11 @@ class Calibration:
         return type(self)(self.slopes[label], self.intercepts[label], self.widths[label])
 
     @classmethod
-    def fit(cls, scores: Array, truth: Array, weights: Array, prevalence: Array) -> Self:
-        """Fit to held-out `scores` on the 0/1 scale and their `truth`, both (rows, labels)."""
+    def fit(cls, scores: Array, truth: Array, weights: Array, targets: Targets) -> Self:
+        """Fit to held-out `scores` on the 0/1 scale and their `truth`, both (rows, labels).
+
+        They may be a sample of the `targets`, whose prevalences the curves keep.
+        """
         histogram = Histogram(np.clip(scores, -1, 2), BINS)
         positive, known = histogram.by_truth(truth, weights)
         centres = (histogram.edges[:, 1:] + histogram.edges[:, :-1]) / 2
@@ -62,11 +64,11 @@ class Calibration:
         bent = np.arcsinh(centres / widths)
         middle, spread = _mean_and_deviation(bent, share)
         spread += 1e-3
-        # Half a row that is positive at the label's prevalence keeps every estimate finite.
-        rate = np.clip(prevalence, 1e-3 / len(scores), 1 - 1e-3 / len(scores))[:, None]
-        slopes, intercepts = _logistic(
-            (bent - middle) / spread, positive + share * rate / 2, known + share / 2
-        )
+        rate = np.clip(targets.means, 1e-3 / len(scores), 1 - 1e-3 / len(scores))
+        # One or two examples cannot show that scores mean anything. Three support half the slope.
+        others = np.maximum(np.minimum(targets.means, 1 - targets.means) * targets.totals - 2, 0)
+        support = others**2 / (others**2 + 1) * (np.ptp(scores, axis=0) > 1e-6)
+        slopes, intercepts = _logistic((bent - middle) / spread, positive, known, rate, support)
         slopes = slopes / spread[:, 0]
         return cls(slopes, intercepts - slopes * middle[:, 0], widths[:, 0])
 
@@ -76,11 +78,19 @@ def _mean_and_deviation(values: Array, share: Array) -> tuple[Array, Array]:
     return mean, np.sqrt(((values - mean) ** 2 * share).sum(axis=1, keepdims=True))
 
 
-def _logistic(x: Array, positive: Array, total: Array) -> tuple[Array, Array]:
-    """Fit a rising logistic curve to each row of binned counts, by damped Newton steps."""
+def _logistic(
+    x: Array, positive: Array, total: Array, rate: Array, support: Array
+) -> tuple[Array, Array]:
+    """Fit a rising logistic curve to each row of binned counts, by damped Newton steps.
+
+    Each slope is then shrunk by its `support`, and the mean probability is set to the `rate`.
+    """
+    share = (total + 1e-9) / (total + 1e-9).sum(axis=1, keepdims=True)
+    # Half a row that is positive at the label's prevalence keeps every estimate finite.
+    positive, total = positive + share * rate[:, None] / 2, total + share / 2
     seen = positive.sum(axis=1)
     intercepts = logit(seen / total.sum(axis=1))
-    evidence = np.minimum(np.minimum(seen, total.sum(axis=1) - seen), 10)
+    evidence = np.minimum(np.minimum(seen, total.sum(axis=1) - seen), 10) * support
     slopes = np.full(len(x), 0.5)
     for _ in range(40):
         p = expit(slopes[:, None] * x + intercepts[:, None])
@@ -94,5 +104,13 @@ def _logistic(x: Array, positive: Array, total: Array) -> tuple[Array, Array]:
         shift = np.clip((g0 - h01 * step) / h00, -2, 2)
         slopes, intercepts = slopes + step, intercepts + shift
         if max(np.abs(step).max(), np.abs(shift).max() / 4) < 0.01:
+            break
+    slopes = np.maximum(slopes * support, 1e-9)
+    for _ in range(40):
+        p = expit(slopes[:, None] * x + intercepts[:, None])
+        mean = (p * share).sum(axis=1).clip(1e-300, 1 - 1e-15)
+        shift = logit(rate) - logit(mean)
+        intercepts = intercepts + shift
+        if np.abs(shift).max() < 0.01:
             break
     return slopes, intercepts

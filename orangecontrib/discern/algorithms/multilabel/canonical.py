@@ -4,13 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import eigh
 
 from orangecontrib.discern.algorithms.arrays import Array
-from orangecontrib.discern.algorithms.multilabel.products import (
-    independent_cholesky,
-    inverse_factor,
-)
+from orangecontrib.discern.algorithms.multilabel.products import independent_whitener
 
 KINDS = {"cw": "curds-and-whey", "ficyreg": "FICYREG", "rr": "reduced rank", "ols": "none"}
 
@@ -38,17 +34,18 @@ class Canonical:
 
         `rough` works in single precision, and allows an `explained` with negative eigenvalues.
         """
-        order, factor = independent_cholesky(total)
-        labels, rank = factor.shape
+        free, whiten = independent_whitener(total)
+        labels, rank = len(total), len(free)
         if not rank or not explained.any():
             return cls(np.zeros(0), np.zeros((labels, 0)), np.zeros((0, labels)), rank)
         dtype = np.float32 if rough else np.float64
-        factor, free = factor.astype(dtype, copy=False), order[:rank]
-        whiten = inverse_factor(factor[:rank])
+        whiten = whiten.astype(dtype, copy=False)
         explained = explained[np.ix_(free, free)].astype(dtype, copy=False)
-        squared, vectors = (_eigen if rough else _eigen_from_root)(whiten, explained)
-        directions, loadings = np.zeros((2, labels, len(squared)), dtype)
-        directions[free], loadings[order] = whiten.T @ vectors, factor @ vectors
+        squared, vectors = np.linalg.eigh(whiten @ explained @ whiten.T)
+        kept = np.flatnonzero(squared > 1e-10)[::-1]
+        squared, directions = squared[kept], np.zeros((labels, len(kept)), dtype)
+        directions[free] = whiten.T @ vectors[:, kept]
+        loadings = total.astype(dtype, copy=False) @ directions
         signs = np.sign(loadings[np.abs(loadings).argmax(axis=0), np.arange(len(squared))])
         return cls(np.minimum(squared, 1), directions * signs, (loadings * signs).T, rank)
 
@@ -56,24 +53,6 @@ class Canonical:
         """Return A D A^-1 as two thin matrices, (labels, kept) and (kept, labels)."""
         kept = factors > 0
         return self.directions[:, kept] * factors[kept], self.loadings[kept]
-
-
-def _positive_eigen(matrix: Array) -> tuple[Array, Array]:
-    values, vectors = eigh(matrix, driver="evd", check_finite=False)
-    kept = np.flatnonzero(values > 1e-12)[::-1]
-    return values[kept], vectors[:, kept]
-
-
-def _eigen(whiten: Array, explained: Array) -> tuple[Array, Array]:
-    return _positive_eigen(whiten @ explained @ whiten.T)
-
-
-def _eigen_from_root(whiten: Array, explained: Array) -> tuple[Array, Array]:
-    """A root of `explained` is no wider than the features, which shrinks the eigenproblem."""
-    order, root = independent_cholesky(explained)
-    root = whiten[:, order] @ root
-    squared, vectors = _positive_eigen(root.T @ root)
-    return squared, root @ (vectors / np.sqrt(squared))
 
 
 @dataclass(frozen=True)

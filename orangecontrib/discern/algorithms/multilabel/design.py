@@ -90,7 +90,7 @@ class Scaling:
             if self.shift.any():
                 X = X - sp.csr_array(np.ones((X.shape[0], 1))) @ sp.csr_array(self.shift[None])
             values = X.data * self.factors[X.indices]
-            return sp.csr_array((values, X.indices, X.indptr), shape=X.shape)
+            return sp.csr_array((values, X.indices.copy(), X.indptr.copy()), shape=X.shape)
         scaled = dense(X) - self.shift
         scaled *= self.factors
         return scaled
@@ -102,12 +102,15 @@ class FeatureDesign:
     Attributes
     ----------
     means, deviations : (features,) before shifting and scaling; 0 deviation marks a constant
+    inflations : (features,) how many times unequal weights inflate a covariance's variance
+    skews : (features,) the skewness of the rows' weighted deviations
+    owns_rows : whether it holds a scaled copy of X, and not X itself
     """
 
     def __init__(self, X: Matrix, weights: Array, scaling: str) -> None:
         self.shape: tuple[int, int] = X.shape
         unit_rows = scaling == "unit_rows"
-        self.means, self.deviations = _moments(X, weights, unit_rows)
+        self.means, self.deviations, self.inflations, self.skews = _moments(X, weights, unit_rows)
         varying = self.deviations > 0
         # Standardising would inflate a rare 0/1 feature; "balanced" scales it as an even one.
         binary = np.isclose(self.deviations**2, self.means * (1 - self.means), 1e-9, 0) & varying
@@ -120,17 +123,17 @@ class FeatureDesign:
         far = varying & (np.abs(self.means) > 100 * self.deviations)  # so never sparse
         self.scaling = Scaling(unit_rows, self.means * (centred | far), factors)
         self.spread = float(np.square(self.deviations * factors).sum()) or 1.0
-        self._scaled = not centred or X.shape[0] * X.shape[1] <= CACHED_CELLS
-        self._X = self.scaling(X) if self._scaled else X
+        self.owns_rows = not centred or X.shape[0] * X.shape[1] <= CACHED_CELLS
+        self._X = self.scaling(X) if self.owns_rows else X
 
     def rows(self, which: Array | slice) -> Matrix:
         """Return some rows, scaled."""
-        return self._X[which] if self._scaled else self.scaling(self._X[which])
+        return self._X[which] if self.owns_rows else self.scaling(self._X[which])
 
     def blocks(self) -> list[slice]:
         """Split the rows into blocks of a size that multiplies fast in bounded memory."""
         rows, width = self.shape
-        stored = self._X.nnz // rows + 1 if self._scaled and sp.issparse(self._X) else width
+        stored = self._X.nnz // rows + 1 if self.owns_rows and sp.issparse(self._X) else width
         return list(chunks(rows, stored, cells=500_000))
 
     def row_products(self) -> Array:
@@ -142,26 +145,43 @@ class FeatureDesign:
         return reduce(np.add, (cross(self.rows(rows), amounts[rows]) for rows in self.blocks()))
 
 
-@np.errstate(over="ignore", invalid="ignore")
-def _moments(X: Matrix, weights: Array, unit_rows: bool) -> tuple[Array, Array]:
-    """Return each column's weighted mean and standard deviation, exactly 0 for a constant."""
-    share = weights / weights.sum()
+@np.errstate(all="ignore")
+def _moments(X: Matrix, weights: Array, unit_rows: bool) -> tuple[Array, Array, Array, Array]:
+    """Return each column's mean, deviation (exactly 0 for a constant), inflation and skewness."""
+    powers = np.arange(1, 4 if (weights != 1).any() else 2)
+    shares = weights ** powers[:, None] / weights.sum()
     if sp.issparse(X):
         X = unit_length(X) if unit_rows else X
         origin = np.zeros(X.shape[1])
-        first, second = X.T @ share, X.power(2).T @ share
-        full = np.flatnonzero(first**2 > 0.9 * second)
+        sums = _power_sums(X, shares)
+        full = np.flatnonzero(sums[0, 0] ** 2 > 0.9 * sums[1, 0])
         if len(full):  # these would lose their digits to cancellation
             origin[full] = dense(X[[0]][:, full])[0]
-            moved = dense(X[:, full]) - origin[full]
-            first[full], second[full] = share @ moved, share @ moved**2
+            sums[:, :, full] = _power_sums(dense(X[:, full]) - origin[full], shares)
     else:
         origin = (unit_length(X[:1]) if unit_rows else X[:1])[0].astype(float)
-        first, second = np.zeros((2, X.shape[1]))
-        for rows in chunks(len(X), X.shape[1], cells=100_000):
+        sums = np.zeros((3, len(shares), X.shape[1]))
+        for rows in chunks(len(X), X.shape[1], cells=50_000):
             block = (unit_length(X[rows]) if unit_rows else X[rows]) - origin
-            first += share[rows] @ block
-            second += share[rows] @ np.square(block, out=block)
-    means, variances = origin + first, second - first**2
-    check_squares(variances)
-    return means, np.sqrt(np.where(variances > (1e-14 * means) ** 2, variances, 0))
+            sums += _power_sums(block, shares[:, rows])
+    mean, totals = sums[0, 0], shares.sum(axis=1, keepdims=True)
+    second = sums[1] - 2 * mean * sums[0] + mean**2 * totals
+    third = sums[2] - 3 * mean * sums[1] + 3 * mean**2 * sums[0] - mean**3 * totals
+    check_squares(second[0])
+    varying, squares = second[0] > (1e-14 * (origin + mean)) ** 2, second[len(shares) // 2]
+    return (
+        origin + mean,
+        np.sqrt(np.where(varying, second[0], 0)),
+        np.where(varying, squares / second[0], 1),
+        np.where(varying, np.nan_to_num(third[-1] / squares**1.5, posinf=0, neginf=0), 0),
+    )
+
+
+def _power_sums(block: Matrix, shares: Array) -> Array:
+    """Return the sums of the values, their squares and their cubes, under each row of `shares`."""
+    if sp.issparse(block):
+        return np.array([(block.power(power).T @ shares.T).T for power in (1, 2, 3)])
+    squares = np.square(block)
+    return np.array(
+        [shares @ block, shares @ squares, shares @ np.multiply(squares, block, squares)]
+    )

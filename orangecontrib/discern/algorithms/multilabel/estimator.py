@@ -4,18 +4,23 @@ from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_consistent_length
 
-from orangecontrib.discern.algorithms.arrays import Array, Matrix, checked_weights, chunks, dense
-from orangecontrib.discern.algorithms.multilabel.measures import multilabel_scores
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks, dense
+from orangecontrib.discern.algorithms.estimators import Estimator, class_codes, estimator_weights
+from orangecontrib.discern.algorithms.multilabel.measures import paper_measures
 from orangecontrib.discern.algorithms.multilabel.regression import fit_regression
 from orangecontrib.discern.algorithms.multilabel.settings import Settings
 from orangecontrib.discern.algorithms.multilabel.thresholds import Thresholding
+from orangecontrib.discern.algorithms.multilabel.truth import Truth
 
 
-class CanonicalShrinkageClassifier(ClassifierMixin, BaseEstimator):
+class CanonicalShrinkageClassifier(ClassifierMixin, Estimator):
     """Multi-label classification on arrays, which may be sparse or memory-mapped.
+
+    A one-dimensional target holds classes, and is treated as by any scikit-learn classifier. The
+    likeliest class is predicted, unless a `method` is named for two classes.
 
     The parameters are those of `Settings` and of `Thresholding`.
 
@@ -24,6 +29,9 @@ class CanonicalShrinkageClassifier(ClassifierMixin, BaseEstimator):
     regression_ : the `Regression`, with its choices and its inference
     rule_ : the `ThresholdRule`
     """
+
+    takes_gaps = False
+    multilabel = True
 
     def __init__(
         self,
@@ -53,13 +61,13 @@ class CanonicalShrinkageClassifier(ClassifierMixin, BaseEstimator):
         """Fit finite X (rows, features) to y (rows, labels) of 0, 1 and NaN for unknown."""
         settings = Settings(**{f.name: getattr(self, f.name) for f in fields(Settings)})
         thresholding = Thresholding(self.method, self.measure, self.threshold)
-        X = self._checked(X, reset=True)
-        check_consistent_length(X, y, sample_weight)
-        settings.check_size(X.shape[0], X.shape[1], np.shape(y)[1] if np.ndim(y) > 1 else 1)
-        weights = None if sample_weight is None else checked_weights(sample_weight)
-        self.regression_, scores = fit_regression(X, _checked_labels(y), weights, settings)
+        X = self.checked(X, reset=True)
+        weights = estimator_weights(X, sample_weight)
+        settings.check_size(X.shape[0], X.shape[1], np.prod(getattr(y, "shape", ())[1:], dtype=int))
+        Y = self._indicators(y, weights)
+        check_consistent_length(X, Y)
+        self.regression_, scores = fit_regression(X, Y, weights, settings)
         self.rule_, self.calibration_ = thresholding.fit(scores), scores.calibration
-        self.classes_ = np.arange(len(self.rule_.cuts))
         return self
 
     @property
@@ -68,38 +76,70 @@ class CanonicalShrinkageClassifier(ClassifierMixin, BaseEstimator):
         return self.regression_.coefficients.T
 
     def decision_function(self, X: Matrix) -> Array:
-        """Return the scores, (rows, labels)."""
-        check_is_fitted(self)
-        return self.regression_.decision_function(self._checked(X, reset=False))
+        """Return the scores, (rows, labels); for two classes, (rows,) that are positive for one."""
+        scores = self._scores(X)
+        if self.multilabel_:
+            return scores
+        if scores.shape[1] > 1:
+            return np.log(self.predict_proba(X))
+        if self.method == "auto":
+            return self.calibration_.log_odds(scores)[:, 0]
+        return (scores - self.rule_.thresholds(scores))[:, 0]
 
     def predict(self, X: Matrix) -> Array:
-        """Return the labels, (rows, labels) of 0/1."""
+        """Return the labels, (rows, labels) of 0/1, or each row's class."""
         scores = self.decision_function(X)
-        return self.rule_.predict(scores).astype(np.int8)
+        if self.multilabel_:
+            return self.rule_.predict(scores).astype(int)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
 
     def predict_proba(self, X: Matrix) -> Array:
-        """Return each label's probability, (rows, labels)."""
-        scores = self.decision_function(X)
-        return self.calibration_(scores)
+        """Return the probability of each label or class, (rows, labels) or (rows, classes)."""
+        scores = self._scores(X)
+        chances = self.calibration_(scores)
+        if self.multilabel_:
+            return chances
+        if chances.shape[1] == 1:
+            return np.hstack([1 - chances, chances])
+        return chances / chances.sum(axis=1, keepdims=True)
 
-    def score(self, X: Matrix, y: Matrix, sample_weight: None = None) -> float:
-        """Return Bierman's combined measure."""
-        return multilabel_scores(y, self.predict(X))["combined"]
-
-    def _checked(self, X: Matrix, reset: bool) -> Matrix:
-        return validate_data(
-            self, X, reset=reset, accept_sparse="csr", dtype=[np.float64, np.float32]
-        )
+    def score(self, X: Matrix, y: Matrix, sample_weight: Array | None = None) -> float:
+        """Return Bierman's combined measure or, for classes, the accuracy."""
+        predicted, weights = self.predict(X), estimator_weights(dense(y), sample_weight)
+        if not self.multilabel_:
+            y = np.ravel(y)
+            return float(np.average(predicted == y, weights=weights * (y == y)))
+        truth = Truth(y)
+        given = (truth.matching(predicted, "Predictions") == 1) & ~truth.unknown
+        counts = (given & truth.present).sum(axis=1), given.sum(axis=1)
+        sizes = truth.actual_per_row, truth.known_per_row
+        return float(paper_measures(*counts, *sizes, weights)["combined"])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.classifier_tags.multi_label = True
+        tags.classifier_tags.multi_label = True
         return tags
 
+    def _scores(self, X: Matrix) -> Array:
+        X = self.checked(X, reset=False)
+        return self.regression_.decision_function(X)
 
-def _checked_labels(y: Matrix) -> Array:
-    Y = dense(y)
-    Y = Y.reshape(len(Y), -1)
+    def _indicators(self, y: Matrix, weights: Array) -> Array:
+        """Return the target as labels, and set `classes_`."""
+        if y is None:
+            raise ValueError("This estimator requires y to be passed, but the target y is None.")
+        y = dense(y)
+        self.multilabel_ = y.ndim == 2 and (y.shape[1] > 1 or np.isin(y[y == y], (0, 1)).all())
+        if self.multilabel_:
+            self.classes_ = np.arange(max(y.shape[1], 2))
+            return _checked_labels(y)
+        self.classes_, codes = class_codes(y, weights)
+        count = len(self.classes_)
+        Y = np.where(codes[:, None] < 0, np.nan, codes[:, None] == np.arange(count))
+        return Y[:, 1:] if count == 2 else Y
+
+
+def _checked_labels(Y: Array) -> Array:
     for rows in chunks(*Y.shape):
         block = Y[rows].astype(float, copy=False)
         if not ((block == 0) | (block == 1) | np.isnan(block)).all():

@@ -5,12 +5,11 @@ from functools import cached_property
 
 import numpy as np
 from scipy import stats
+from scipy.special import gammaincc, stdtr
 
-from orangecontrib.discern.algorithms.arrays import Array
+from orangecontrib.discern.algorithms.arrays import Array, chunks
 from orangecontrib.discern.algorithms.multilabel.canonical import Canonical
-from orangecontrib.discern.algorithms.multilabel.design import FeatureDesign
 from orangecontrib.discern.algorithms.multilabel.shrunk import ShrunkFit
-from orangecontrib.discern.algorithms.progress import Progress
 
 LOPSIDED = 0.2
 """Above this skewness, as of a rare word with a rare label, chance alone gives large t-values."""
@@ -47,10 +46,11 @@ class Inference:
     @cached_property
     def p_values(self) -> Array:
         """Two-sided, from Student's t or, where that would overstate the evidence, Pearson III."""
-        t_values, skewness = self.t_values, np.outer(*self.skews)
-        tails = stats.t.sf(np.abs(t_values), self.df)
-        lopsided = (np.abs(skewness) > LOPSIDED) & (t_values * skewness > 0)
-        long_tails = stats.pearson3.sf(np.abs(t_values[lopsided]), np.abs(skewness[lopsided]))
+        t_values, skewness = np.abs(self.t_values), np.outer(*self.skews)
+        tails = _student_tails(t_values, self.df)
+        lopsided = (np.abs(skewness) > LOPSIDED) & (t_values > 1)
+        shape = 4 / skewness[lopsided] ** 2
+        long_tails = gammaincc(shape, shape + t_values[lopsided] * np.sqrt(shape))
         tails[lopsided] = np.maximum(tails[lopsided], long_tails)
         return 2 * tails
 
@@ -60,31 +60,32 @@ class Inference:
         return benjamini_hochberg(self.p_values)
 
 
-def skews(features: FeatureDesign, shrunk: ShrunkFit) -> tuple[Array, Array]:
-    """Return the skewness of each feature, and of each label's mean.
+def _student_tails(t_values: Array, df: Array) -> Array:
+    """Many values that share their degrees of freedom are read off a fine table."""
+    if t_values.size < 100_000 or len(np.unique(df)) > 1:
+        return stdtr(df, -t_values)
+    steps = np.minimum(t_values, 39) * 1000
+    table = stdtr(df[0], -np.arange(39_002) / 1000)
+    below = np.nan_to_num(steps).astype(np.int32)
+    steps -= below
+    steps *= np.diff(table)[below]
+    return np.add(steps, table[below], out=steps)
 
-    Shrinkage mixes the labels, which are taken as independent for this purpose.
-    """
+
+def label_skews(shrunk: ShrunkFit) -> Array:
+    """Return the skewness of each label's mean, alone or as shrinkage mixes it, if larger."""
     targets = shrunk.fit.targets
-    share = targets.weights / targets.weights.sum()
-    first, second, third = moments = np.zeros((3, features.shape[1]))
-    for rows in features.blocks():
-        block = features.rows(rows)
-        squares = block * block
-        moments += [powers.T @ share[rows] for powers in (block, squares, squares * block)]
-    of_features = _skewness(second - first**2, third - 3 * first * second + 2 * first**3)
-
-    means, rows_known = targets.means, np.maximum(targets.totals, 1)
-    second = means * (1 - means) / rows_known
-    third = second * (1 - 2 * means) / rows_known
+    means = targets.means
+    skews = np.abs(1 - 2 * means) / np.sqrt(np.maximum(means * (1 - means), 1e-100))
     if shrunk.mixing is not None:
-        mixing = shrunk.mixing[0] @ shrunk.mixing[1]
-        second, third = second @ mixing**2, third @ mixing**3
-    return of_features * (features.deviations > 0), _skewness(second, third)
-
-
-def _skewness(second: Array, third: Array) -> Array:
-    return third / np.maximum(second, 1e-100) ** 1.5
+        second, third = np.zeros((2, len(means)))
+        for rows in chunks(*targets.shape):
+            truth = targets.truth(rows)
+            mixed = shrunk.scores(np.where(np.isnan(truth), np.float32(means), truth)) - means
+            second += np.einsum("ij,ij->j", mixed, mixed) / targets.shape[0]
+            third += np.einsum("ij,ij,ij->j", mixed, mixed, mixed) / targets.shape[0]
+        skews = np.maximum(skews, np.abs(third) / np.maximum(second, 1e-100) ** 1.5)
+    return skews / np.sqrt(np.maximum(targets.totals, 1))
 
 
 def selection_inflation(canonical: Canonical, df: float, rows: int) -> Array:
@@ -106,13 +107,12 @@ def selection_inflation(canonical: Canonical, df: float, rows: int) -> Array:
     return np.maximum(noise / (1 - crowding) ** 2, 1)
 
 
-def standard_errors(shrunk: ShrunkFit, progress: Progress) -> tuple[Array, Array]:
+def standard_errors(shrunk: ShrunkFit, factors: Array, df: Array) -> tuple[Array, Array]:
     """Return the standard errors of the coefficients, and each label's degrees of freedom.
 
     They take the ridge and the shrinkage factors as given.
     """
     fit = shrunk.fit
-    factors, df = fit.variances(progress)
     df = np.where(np.broadcast_to(df, fit.offset.shape) >= 0.5, df, np.nan)
     scale = np.nan_to_num(df**-0.5)
     covariance = fit.products[2] * np.outer(scale, scale)
@@ -123,25 +123,11 @@ def standard_errors(shrunk: ShrunkFit, progress: Progress) -> tuple[Array, Array
         per_label = np.sqrt(np.nan_to_num(factors).sum(axis=0) / max(per_feature.sum(), 1e-300))
         factors = np.where(per_feature > 0, per_feature, np.nan)
         found = shrunk.directions.get()
-        inflation = selection_inflation(found.canonical, fit.df, len(fit.targets.Y))
+        inflation = selection_inflation(found.canonical, fit.df, fit.targets.shape[0])
         left, right = found.canonical.mixing(found.factors * np.sqrt(inflation))
         left *= per_label[:, None]
         variances = np.einsum("ij,ij->j", right, left.T @ covariance @ left @ right)
     targets = fit.targets
-    if targets.weighted and fit.ridge:
-        variances = variances * _design_effects(shrunk)
     # No residual variance is left in a label that is constant, or fitted exactly.
     sound = (variances > 1e-12 * targets.means * (1 - targets.means)) & targets.varying
     return np.sqrt(factors * np.where(sound & np.isfinite(df), variances, np.nan)), df
-
-
-def _design_effects(shrunk: ShrunkFit) -> Array:
-    """Return how many times unequal weights inflate each label's variance.
-
-    A weight says how much a row matters, not that its labels are more precise.
-    """
-    targets = shrunk.fit.targets
-    rows = targets.sample
-    squares = np.nan_to_num(targets.truth(rows) - shrunk.fitted(rows)) ** 2
-    weights = targets.weights[rows]
-    return np.maximum(weights**2 @ squares / np.maximum(weights @ squares, 1e-300), 1)

@@ -8,9 +8,8 @@ from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks
 from orangecontrib.discern.algorithms.multilabel.design import FeatureDesign, Scaling
 from orangecontrib.discern.algorithms.multilabel.products import (
     cross,
-    independent_cholesky,
     inner_products,
-    inverse_factor,
+    penalised_whitener,
     squared_lengths,
 )
 from orangecontrib.discern.algorithms.progress import Progress, silent
@@ -76,12 +75,10 @@ class NystroemKernel:
         rows = features.shape[0]
         drawn = features.rows(np.sort(np.random.default_rng(1).choice(rows, count, replace=False)))
         kernel = rbf(drawn, drawn, gamma)
-        order, factor = independent_cholesky(kernel)
-        rank = factor.shape[1]
-        self.landmarks, self._whiten = drawn[order[:rank]], inverse_factor(factor[:rank]).T
-        self.shape: tuple[int, int] = (rows, rank)
+        self.landmarks, self._whiten = drawn, penalised_whitener(kernel, 1e-8, np.float64).T
+        self.shape: tuple[int, int] = (rows, count)
         self.spread = _spread(kernel)
-        self._kept = self._features(slice(None)) if rows * rank <= KEPT_CELLS else None
+        self._kept = self._features(slice(None)) if rows * count <= KEPT_CELLS else None
 
     def rows(self, which: Array | slice) -> Array:
         """Return some rows' features."""

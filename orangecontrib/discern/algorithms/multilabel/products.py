@@ -1,8 +1,13 @@
-"""Matrix products and factorisations, by the fastest route for dense and sparse input."""
+"""Matrix products and factorisations, by the fastest route for dense and sparse input.
+
+NumPy and SciPy each bring a pool of BLAS threads that spins after every call, so alternating
+between them makes the pools fight over the cores. A limit on threads would bind the whole process.
+Instead SciPy gets only blocks too small to wake its pool, and NumPy's products do the rest.
+"""
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.linalg import cholesky, get_lapack_funcs
+from scipy.linalg import get_lapack_funcs
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks, dense
 
@@ -12,8 +17,7 @@ DENSE_FROM = 0.05
 ALIASED = 1e-10
 """A column depends on the others when they leave less than this share of its variance."""
 
-LARGEST_BLOCK = 2_500
-"""SciPy's LAPACK calls hold the interpreter's lock, so larger matrices are taken in halves."""
+LARGEST_BLOCK = 60
 
 
 def compact(block: Matrix) -> Matrix:
@@ -59,57 +63,74 @@ def inner_products(left: Matrix, right: Matrix | None = None) -> Array:
     return products
 
 
-def penalised_cholesky(gram: Array, ridge: float, dtype: type) -> Array:
-    """Return the lower Cholesky factor of `gram + ridge * I`."""
+def penalised_whitener(gram: Array, ridge: float, dtype: type) -> Array:
+    """Return the inverse W of the Cholesky factor of `gram + ridge * I`, whose inverse is W'W."""
     matrix: Array = gram.astype(dtype)
     matrix.flat[:: len(matrix) + 1] += ridge
-    try:
-        return _cholesky(matrix)
-    except np.linalg.LinAlgError:
-        raise ValueError(
-            f"A ridge of {ridge:g} is too small for this data. Use 0 or a larger one."
-        ) from None
+    _whiten(matrix, 0)
+    if not matrix.diagonal().all():
+        raise ValueError(f"A ridge of {ridge:g} is too small for this data. Use 0 or a larger one.")
+    return matrix
 
 
-def _cholesky(matrix: Array) -> Array:
-    if len(matrix) <= LARGEST_BLOCK:
-        return cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
-    half = len(matrix) // 2
-    factor = np.zeros_like(matrix, order="F")
-    factor[:half, :half] = _cholesky(matrix[:half, :half])
-    factor[half:, :half] = below = matrix[half:, :half] @ inverse_factor(factor[:half, :half]).T
-    factor[half:, half:] = _cholesky(matrix[half:, half:] - below @ below.T)
-    return factor
+def independent_whitener(gram: Array) -> tuple[Array, Array]:
+    """Return the independent columns of a Gram matrix, and the whitener of their part of it."""
+    sizes = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), np.inf))
+    matrix = gram / sizes
+    matrix /= sizes[:, None]
+    _whiten(matrix, ALIASED)
+    if squared_lengths(matrix).max() > 0.01 / ALIASED:
+        return _pivoted_whitener(gram / sizes / sizes[:, None], sizes)
+    matrix /= sizes
+    used = np.flatnonzero(matrix.diagonal())
+    return used, matrix if len(used) == len(gram) else matrix[used].take(used, axis=1)
 
 
-def independent_cholesky(gram: Array) -> tuple[Array, Array]:
-    """Factor a Gram matrix that may be singular, setting aside the dependent columns.
+def _pivoted_whitener(correlations: Array, sizes: Array) -> tuple[Array, Array]:
+    """Take the columns in the order that keeps rounding errors small, which is slower."""
+    pivoted, invert = get_lapack_funcs(("pstrf", "trtri"), (correlations,))
+    factor, order, rank, _ = pivoted(correlations, tol=ALIASED, lower=True)
+    used = order[:rank] - 1
+    return used, invert(np.tril(factor[:rank, :rank]), lower=True)[0] / sizes[used]
 
-    Returns `order` (columns,) and `factor` (columns, rank), such that `factor @ factor.T` is
-    `gram[order][:, order]`. The first `rank` columns of `order` are the independent ones.
+
+def _whiten(matrix: Array, least: float) -> None:
+    """Overwrite a matrix with its whitener, in halves.
+
+    A column gets zeros if the earlier ones leave no more than `least` of its variance.
     """
-    sizes = np.sqrt(np.maximum(gram.diagonal(), 0))
-    # Of two equal columns the earlier is kept, whatever the rounding.
-    sizes = np.where(sizes > 0, sizes, 1) * np.linspace(1, 1.001, len(gram))
-    scaled = gram / sizes
-    scaled /= sizes[:, None]
-    pivoted = get_lapack_funcs("pstrf", (scaled,))
-    factor, pivots, rank, _ = pivoted(scaled.T, tol=ALIASED, lower=True, overwrite_a=True)
-    order = pivots - 1
-    factor = np.triu(factor[:, :rank].T)
-    factor *= sizes[order]
-    return order, factor.T
+    if len(matrix) <= LARGEST_BLOCK:
+        matrix[:] = _small_whitener(matrix, least)
+        return
+    half = len(matrix) // 2
+    first, last = matrix[:half, :half], matrix[half:, half:]
+    _whiten(first, least)
+    below = lower_times(first, matrix[:half, half:])
+    last -= below.T @ below
+    _whiten(last, least)
+    matrix[half:, :half] = lower_times(last, -below.T @ first)
+    matrix[:half, half:] = 0
 
 
-def inverse_factor(factor: Array) -> Array:
-    """Return the inverse of a lower triangular matrix."""
-    if not factor.size:
-        return factor
-    if len(factor) <= LARGEST_BLOCK:
-        return get_lapack_funcs("trtri", (factor,))(factor, lower=True)[0]
-    half = len(factor) // 2
-    inverse = np.zeros_like(factor, order="F")
-    inverse[:half, :half] = first = inverse_factor(factor[:half, :half])
-    inverse[half:, half:] = last = inverse_factor(factor[half:, half:])
-    inverse[half:, :half] = -last @ (factor[half:, :half] @ first)
-    return inverse
+def _small_whitener(matrix: Array, least: float) -> Array:
+    cholesky, invert = get_lapack_funcs(("potrf", "trtri"), (matrix,))
+    whitener, used = np.zeros_like(matrix), np.flatnonzero(matrix.diagonal() > least)
+    while len(used):
+        cells = np.ix_(used, used) if len(used) < len(matrix) else ...
+        factor, failed = cholesky(matrix[cells], lower=True)
+        sound = factor.diagonal() ** 2 > least
+        if failed:
+            sound[failed - 1] = False
+        if sound.all():
+            whitener[cells] = invert(factor, lower=True)[0]
+            break
+        used = np.delete(used, sound.argmin())
+    return whitener
+
+
+def lower_times(lower: Array, right: Array) -> Array:
+    """Return `lower @ right`, skipping most of the zeros of the lower triangular matrix."""
+    product = np.empty((len(lower), right.shape[1]), lower.dtype)
+    for part in chunks(len(lower), 1, cells=max(256, len(lower) // 6)):
+        np.matmul(lower[part, : part.stop], right[: part.stop], out=product[part])
+    return product

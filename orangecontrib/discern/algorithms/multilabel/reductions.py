@@ -192,8 +192,9 @@ def _fit_chain(
         progress(next(steps) / problem.Y.shape[1])
         return _fit_label(fit, X, problem.weights, (y, seed))
 
-    chain = ClassifierChain(_Link(train), order="random", random_state=seed)
+    template = _Link(train)
+    chain = ClassifierChain(template, order="random", random_state=seed)
     chain.fit(problem.X, problem.Y)
-    for link in (chain.estimator, *chain.estimators_):
+    for link in (template, *chain.estimators_):
         link.set_params(train=None)  # it refers to the training rows
     return chain

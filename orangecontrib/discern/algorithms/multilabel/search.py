@@ -107,7 +107,7 @@ def _kernel_candidate(
     rows = X.shape[0]
     affordable = int(DIRECT_SIZE / np.sqrt(len(targets.patterns)))
     few = np.sort(targets.sample[: min(WIDTH_ROWS, affordable // 2)])
-    few_targets = Targets(targets.Y[few], targets.weights[few])
+    few_targets = Targets(targets.truth(few), targets.weights[few])
     sample, _ = _linear_candidate(X[few], few_targets, settings, portion(progress, 0, 0.05))
     searching = portion(progress, 0.05, 0.5)
 

@@ -26,7 +26,7 @@ class ShrunkFit:
     def __init__(self, fit: RidgeFit, shrinkage: Shrinkage) -> None:
         def directions(_: Progress) -> Directions:
             canonical = shared("canonical", (fit,), lambda: Canonical.of(*fit.products[:2]))
-            return Directions(canonical, shrinkage.factors(canonical, fit.df, len(fit.targets.Y)))
+            return Directions(canonical, shrinkage.factors(canonical, fit.df, fit.targets.shape[0]))
 
         self.fit, self.shrinkage, self.directions = fit, shrinkage, Lazy(directions)
         self.mixing: tuple[Array, Array] | None = None
@@ -42,7 +42,7 @@ class ShrunkFit:
         means = self.fit.targets.means.astype(unshrunk.dtype)
         return self._mixed(unshrunk - means) + means
 
-    def fitted(self, rows: Array) -> Array:
+    def fitted(self, rows: Array | slice) -> Array:
         """Return the scores of training rows, in single precision."""
         return linear_scores(self.fit.design, rows, self.coef.astype(np.float32), self.offset)
 

@@ -14,18 +14,21 @@ SAMPLE_ROWS = (2_000, 10_000)
 
 
 class Targets:
-    """Labels `Y` (rows, labels) of 0, 1 and NaN, and a weight per row.
+    """A compact copy of labels (rows, labels) of 0, 1 and NaN, and a weight per row.
 
     Attributes
     ----------
     positives : sparse (rows, labels), 1 where the label is present
+    unknown : (rows, labels) of bool, or None if there is no NaN
     complete : whether every label is known in every row that has weight
     totals : (labels,) the weight of the rows in which each label is known
     means : (labels,) each label's prevalence among those rows
     """
 
     def __init__(self, Y: Array, weights: Array) -> None:
-        self.Y, self.weights = Y, weights
+        self.shape: tuple[int, int] = (len(Y), Y.shape[1])
+        self.weights = weights
+        self.unknown: Array | None = None
         self.weighted = bool((weights != 1).any())
         self.totals = np.full(Y.shape[1], weights.sum())
         self.complete = True
@@ -36,7 +39,9 @@ class Targets:
             unknown = np.isnan(block[marked])
             cells.append(marked[~unknown] + rows.start * Y.shape[1])
             if unknown.any():
-                lost = weights[rows] @ np.isnan(Y[rows])
+                if self.unknown is None:
+                    self.unknown = np.isnan(Y)
+                lost = weights[rows] @ self.unknown[rows]
                 self.totals -= lost
                 self.complete &= not lost.any()
         present = np.concatenate(cells)
@@ -50,7 +55,7 @@ class Targets:
     @cached_property
     def sample(self) -> Array:
         """The rows that are scored for tuning, in a seeded random order."""
-        rows, labels = self.Y.shape
+        rows, labels = self.shape
         size = min(rows, int(np.clip(SAMPLE_CELLS // labels, *SAMPLE_ROWS)))
         return np.random.default_rng(0).choice(rows, size, replace=False)
 
@@ -63,7 +68,7 @@ class Targets:
     def products(self) -> Array:
         """The centred cross-products of complete labels, (labels, labels)."""
         products = -self.weights.sum() * np.outer(self.means, self.means)
-        for rows in chunks(len(self.Y), self.Y.shape[1], cells=8_000_000):
+        for rows in chunks(*self.shape, cells=8_000_000):
             block = compact(scale_rows(self.positives[rows], np.sqrt(self.weights[rows])))
             products += cross(block, block)
         return products * np.outer(self.varying, self.varying)
@@ -71,10 +76,10 @@ class Targets:
     @cached_property
     def patterns(self) -> list[Array]:
         """The labels, in groups that are unknown in the same rows."""
-        if self.complete:
-            return [np.arange(self.Y.shape[1])]
+        if self.unknown is None or self.complete:
+            return [np.arange(self.shape[1])]
         groups: dict[bytes, list[int]] = {}
-        for label, known in enumerate(np.packbits(~np.isnan(self.Y), axis=0).T):
+        for label, known in enumerate(np.packbits(self.unknown, axis=0).T):
             groups.setdefault(known.tobytes(), []).append(label)
         return [np.array(labels) for labels in groups.values()]
 
@@ -82,15 +87,17 @@ class Targets:
     def empty_share(self) -> float:
         """The share of rows with no label, judged by the fully labelled ones if there are many."""
         empty = np.diff(self.positives.indptr) == 0
-        whole = np.ones(len(empty), bool) if self.complete else ~np.isnan(self.Y).any(axis=1)
+        whole = np.ones(len(empty), bool) if self.unknown is None else ~self.unknown.any(axis=1)
         weights = self.weights * whole if whole.sum() >= 20 else self.weights
         return float(np.average(empty, weights=weights))
 
-    def truth(self, rows: Array | slice) -> Array:
+    def truth(self, rows: Array | slice, labels: Array | None = None) -> Array:
         """Return the labels of these rows in single precision."""
-        if self.complete:
-            return self.positives[rows].astype(np.float32).toarray()
-        return self.Y[rows].astype(np.float32)
+        positives = self.positives if labels is None else self.positives[:, labels]
+        truth = positives[rows].astype(np.float32).toarray()
+        if self.unknown is not None:
+            truth[self.unknown[rows] if labels is None else self.unknown[rows][:, labels]] = np.nan
+        return truth
 
 
 def relative_weights(Y: Array, sample_weight: Array | None) -> Array:

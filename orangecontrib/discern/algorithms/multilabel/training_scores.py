@@ -61,7 +61,7 @@ class TrainingScores:
     @cached_property
     def calibration(self) -> Calibration:
         """The curves from scores to probabilities."""
-        return Calibration.fit(self.held_out, self.truth, self.weights, self.targets.means)
+        return Calibration.fit(self.held_out, self.truth, self.weights, self.targets)
 
     @cached_property
     def sizes(self) -> tuple[Array, Array]:

@@ -71,7 +71,7 @@ def choose_shrinkage(
     part in the cross-products is taken out before its directions are found.
     """
     targets = fit.targets
-    count, labels = targets.Y.shape
+    count, labels = targets.shape
     folds = np.array_split(np.arange(len(rows)), int(np.ceil(5 * len(rows) / count)))
     folds = [fold for fold in folds[: max(1, 300 // labels)] if len(fold)]
     candidates = [Shrinkage(kind, amount) for kind in ("cw", "ficyreg") for amount in (0.5, 1.0)]

@@ -1,10 +1,10 @@
 """Gaussian discriminant analysis with variable selection, as an Orange learner and model."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from Orange.classification import Learner, Model
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 from Orange.preprocess import Preprocess
@@ -22,10 +22,10 @@ from orangecontrib.discern.modelling.discriminant.tables import (
     target_problem,
 )
 from orangecontrib.discern.modelling.features import FeatureCoder
-from orangecontrib.discern.modelling.matching import as_table
+from orangecontrib.discern.modelling.model import CodedModel, NewData, answer, in_coding_of
 
 
-class GDAModel(Model):
+class GDAModel(CodedModel):
     """A Gaussian for each class on the selected features, which are all that new data needs.
 
     It keeps no training rows. Missing values in new data are integrated out.
@@ -37,22 +37,35 @@ class GDAModel(Model):
     """
 
     def __init__(
-        self, estimator: GaussianDiscriminant, features: FeatureCoder, target: DiscreteVariable
+        self,
+        estimator: GaussianDiscriminant,
+        features: FeatureCoder,
+        target: DiscreteVariable,
+        source: Domain,
     ) -> None:
-        self.features = features.subset(estimator.selected_)
         self.discriminant = estimator.discriminant_
         self.description = estimator.description_
         self.classes = tuple(target.values[int(code)] for code in estimator.classes_)
         self.steps = [
             (features.columns[i].name, added, gain) for i, added, gain in estimator.steps_
         ]
-        super().__init__(Domain(self.selected, target))
+        super().__init__(features.subset(estimator.selected_), [target], source)
 
-    def __call__(self, data: Any, ret: int = Model.Value) -> Any:
-        """Predict as Orange's models do, and for a DataFrame too."""
-        if isinstance(data, pd.DataFrame):
-            data = as_table(data, self.original_domain)
-        return super().__call__(data, ret)
+    def __call__(self, data: NewData, ret: int = Model.Value) -> Any:
+        """Return classes, probabilities or both, coded as the data's own target codes them."""
+        table = self.table(data)
+        chances = self.discriminant.probabilities(self.features.transform(table))
+        target, own = table.domain.class_var, self.domain.class_var
+        if target is None or not target.is_discrete or target.name != own.name or not target.values:
+            target = own
+        elif not set(target.values) & set(own.values):
+            raise ValueError(
+                f"'{target.name}' holds {name_list(target.values)}, but in training it held "
+                f"{name_list(own.values)}. Spell the classes as in training, or remove the target."
+            )
+        return answer(
+            data, ret, *in_coding_of(target.values, self.classes, chances.argmax(axis=1), chances)
+        )
 
     @property
     def selected(self) -> list[Variable]:
@@ -76,12 +89,15 @@ class GDAModel(Model):
 
     def typicality(self, data: Table, progress: Progress = silent) -> Array:
         """Return each row's p-value for belonging to any known class. Small values are suspect."""
-        values = self.features.transform(as_table(data, self.original_domain))
+        values = self.features.transform(self.table(data))
         return self.discriminant.typicality(values, progress)
 
     def summary(self) -> str:
         """Return the fit in words and tables."""
-        return self.description.text(self.classes, self.features.names, self.frequencies)
+        text = self.description.text(self.classes, self.features.names, self.frequencies)
+        if self.features.ignored:
+            text += f"\n\nCategorical features left out: {name_list(self.features.ignored, 30)}"
+        return text
 
     def coefficient_matrix(self, progress: Progress = silent) -> CoefficientMatrix:
         """Return the standardised class contrasts, for Coefficient Heatmap."""
@@ -91,34 +107,23 @@ class GDAModel(Model):
         )
 
     def predict(self, X: Matrix) -> Array:
-        """Return the class probabilities for rows with the columns of the training data."""
-        return self.predict_storage(as_table(X, self.original_domain))
-
-    def predict_storage(self, data: Table) -> Array:
-        values = self.domain.class_var.values
-        probabilities = np.zeros((len(data), len(values)))
-        seen = [values.index(name) for name in self.classes]
-        probabilities[:, seen] = self.discriminant.probabilities(self.features.transform(data))
-        self._check_classes(data.domain.class_var, probabilities.argmax(axis=1))
-        return probabilities
-
-    def data_to_model_domain(self, data: Table, progress_callback: Any = None) -> Table:
-        """Leave `data` as it is: Orange would fill absent features with NaN, unannounced."""
-        return data
-
-    def _check_classes(self, target: Variable | None, predicted: Array) -> None:
-        """Orange would force a row into another class if the data's target lacks its own."""
-        if target is None or not target.is_discrete:
-            return
-        names = (self.domain.class_var.values[k] for k in np.unique(predicted))
-        if absent := [name for name in names if name not in target.values]:
-            raise ValueError(
-                f"The model predicts {name_list(absent)}, but '{target.name}' in this data has "
-                "no such value. Spell the classes as in training, or remove the target."
-            )
+        """Return the class probabilities."""
+        return self(X, Model.Probs)
 
     def __repr__(self) -> str:
         return f"<GDAModel {self.covariance} on {len(self.selected)} features>"
+
+
+class UnlabelledDataError(ValueError):
+    """The unlabelled rows do not suit the model."""
+
+
+def unlabelled_values(features: FeatureCoder, unlabelled: Table) -> Array:
+    """Return the features of the unlabelled rows, or name that input in the error."""
+    try:
+        return dense(features.transform(unlabelled))
+    except ValueError as error:
+        raise UnlabelledDataError(f"Unlabelled Data cannot be used. {error}") from None
 
 
 class GDALearner(Learner):
@@ -157,18 +162,35 @@ class GDALearner(Learner):
         """Return the model fitted to `data`."""
         progress = progress_callback or silent
         check_table(data)
-        coded = Classified.of(self.preprocess(data, portion(progress, 0, 0.1)))
-        X, y = coded.X, coded.y
-        if self.updating and self.unlabelled is not None and len(self.unlabelled):
-            check_size(len(y) + len(self.unlabelled), X.shape[1])
-            X = np.vstack([dense(X), dense(coded.features.transform(self.unlabelled))])
-            y = np.append(y, np.full(len(self.unlabelled), np.nan))
+        kept = self.preprocess(data, portion(progress, 0, 0.1))
+        coded = Classified.of(kept)
+        X, y, weights = self._with_unlabelled(coded.features, coded.X), coded.y, coded.weights
+        if more := X.shape[0] - len(y):
+            y = np.append(y, np.full(more, np.nan))
+            if weights is not None:
+                weights = np.append(weights, np.full(more, weights[weights > 0].mean()))
+        refit = None
+        if self.preprocessors and np.isin(kept.ids, data.ids).all():
+            # A preprocessor may drop rows.
+            seen = data if len(kept) == len(data) else data[np.isin(data.ids, kept.ids)]
+            refit = partial(self._refitted, seen) if len(seen) == len(kept) else None
         estimator = GaussianDiscriminant(
             self.covariance, self.search, self.committee, self.updating, self.seed
-        ).fit(X, y, portion(progress, 0.1, 1))
-        model = GDAModel(estimator, coded.features, coded.target)
-        model.name, model.original_domain = self.name, data.domain
+        ).fit(X, y, portion(progress, 0.1, 1), weights, refit)
+        model = GDAModel(estimator, coded.features, coded.target, data.domain)
+        model.name = self.name
         return model
+
+    def _refitted(self, data: Table, rows: Array) -> Matrix:
+        """Return the features of all rows, from preprocessing that was fitted to some of them."""
+        features = Classified.of(self.preprocess(data[rows[rows < len(data)]])).features
+        return self._with_unlabelled(features, features.transform(data))
+
+    def _with_unlabelled(self, features: FeatureCoder, X: Matrix) -> Matrix:
+        if not (self.updating and self.unlabelled):
+            return X
+        check_size(X.shape[0] + len(self.unlabelled), X.shape[1])
+        return np.vstack([dense(X), unlabelled_values(features, self.unlabelled)])
 
     def preprocess(self, data: Table, progress_callback: Progress | None = None) -> Table:
         progress = progress_callback or silent

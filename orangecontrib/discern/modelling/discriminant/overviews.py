@@ -1,5 +1,6 @@
 """Everything that the screening and the GDA widget show and send, computed in one go."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -11,7 +12,12 @@ from orangecontrib.discern.algorithms.arrays import Array, chunks, dense
 from orangecontrib.discern.algorithms.discriminant.partitions import choose_partitions
 from orangecontrib.discern.algorithms.progress import Progress, portion, silent
 from orangecontrib.discern.data.tables import column_table
-from orangecontrib.discern.modelling.discriminant.gda import GDALearner, GDAModel
+from orangecontrib.discern.modelling.discriminant.gda import (
+    GDALearner,
+    GDAModel,
+    UnlabelledDataError,
+    unlabelled_values,
+)
 from orangecontrib.discern.modelling.discriminant.screeners import (
     BayesFactorScreener,
     Rankings,
@@ -115,6 +121,7 @@ class GDAOverview:
     coordinates : (rows, up to 2) on the discriminant directions, unlabelled rows last
     groups : each of those rows' class code, or -1
     verdicts : the predicted class and the typicality of each unlabelled row
+    problem : why the unlabelled rows were left out, if they were
     """
 
     model: GDAModel
@@ -129,19 +136,31 @@ class GDAOverview:
     verdicts: Columns
     n_atypical: int
     reduced: Table
+    problem: str = ""
 
 
 def gda_overview(
     learner: GDALearner, data: Table, unlabelled: Table | None, progress: Progress
 ) -> GDAOverview:
-    """Fit `learner` to `data`, and judge the `unlabelled` rows."""
+    """Fit `learner` to `data`, and judge the `unlabelled` rows. If they do not suit, go without."""
+    try:
+        return _gda_overview(learner, data, unlabelled, progress)
+    except UnlabelledDataError as error:
+        alone = copy(learner)
+        alone.unlabelled = None
+        return replace(_gda_overview(alone, data, None, progress), problem=str(error))
+
+
+def _gda_overview(
+    learner: GDALearner, data: Table, unlabelled: Table | None, progress: Progress
+) -> GDAOverview:
     model = learner(data, portion(progress, 0, 0.85))
     finishing = portion(progress, 0.85, 1)
     values = dense(model.features.transform(data))
     groups = np.nan_to_num(data.transform(Domain([], model.domain.class_var)).Y, nan=-1).astype(int)
     verdicts: Columns = {}
     if unlabelled is not None:
-        new = dense(model.features.transform(unlabelled))
+        new = unlabelled_values(model.features, unlabelled)
         values, groups = np.vstack([values, new]), np.append(groups, np.full(len(new), -1))
         verdicts = _verdicts(model, new, finishing)
     steps = _steps(model)

@@ -187,6 +187,11 @@ class BayesFactorScorer(BayesFactorScreener):
 
     def __call__(self, data: Table, feature: Any = None) -> Any:
         """Return the score of `feature`, or an array with those of all features."""
-        if feature is None:
-            return self.score_data(data)[0]
-        return self.score_data(with_features(data, {data.domain[feature].name}))[0, 0]
+        if feature is not None:
+            data = with_features(data, {data.domain[feature].name})
+        if unfit := [v.name for v in data.domain.attributes if not v.is_continuous]:
+            raise ValueError(
+                f"Bayes factors cannot score categorical features: {name_list(unfit)}."
+            )
+        scores = self.score_data(data)[0]
+        return scores if feature is None else scores[0]

@@ -8,7 +8,7 @@ from Orange.data import DiscreteVariable, Domain, Table
 from orangecontrib.discern.algorithms.arrays import Array, Matrix
 from orangecontrib.discern.algorithms.discriminant.inputs import check_size
 from orangecontrib.discern.data.garbled import refuse_garbled
-from orangecontrib.discern.modelling.features import FeatureCoder
+from orangecontrib.discern.modelling.features import FeatureCoder, row_weights
 
 
 def target_problem(domain: Domain) -> str | None:
@@ -42,6 +42,7 @@ class Classified:
     target: DiscreteVariable
     X: Matrix
     y: Array
+    weights: Array | None
 
     @classmethod
     def of(cls, data: Table) -> "Classified":
@@ -51,4 +52,7 @@ class Classified:
         features = FeatureCoder(data, numeric_only=True)
         features.means = features.means * np.nan  # the algorithms handle gaps better than a mean
         target = data.domain.class_var
-        return cls(features, target, features.transform(data), data.get_column(target))
+        y, weights = data.get_column(target), row_weights(data)
+        if weights is not None:
+            y = np.where(weights > 0, y, np.nan)
+        return cls(features, target, features.transform(data), y, weights)

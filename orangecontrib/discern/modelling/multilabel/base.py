@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from Orange.base import Learner, Model
-from Orange.data import Domain, Instance, Table
+from Orange.data import Domain, Table, Variable
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks, dense
 from orangecontrib.discern.algorithms.multilabel.calibration import Calibration
@@ -16,14 +16,16 @@ from orangecontrib.discern.algorithms.sharing import shared
 from orangecontrib.discern.data.garbled import refuse_garbled
 from orangecontrib.discern.data.labels import NO_LABELS, label_matrix, label_variable
 from orangecontrib.discern.modelling.features import FeatureCoder, row_weights
-from orangecontrib.discern.modelling.matching import as_table
+from orangecontrib.discern.modelling.model import CodedModel, NewData, answer, in_coding_of
+from orangecontrib.discern.modelling.recoding import truth_codes
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """Preprocessed training data, as a table and as arrays. Y is 0/1, and NaN where unknown."""
+    """Training data of the `source` domain, preprocessed. Y is 0/1, and NaN where unknown."""
 
-    data: Table
+    source: Domain
+    targets: list[Variable]
     features: FeatureCoder
     labels: tuple[str, ...]
     X: Matrix
@@ -47,7 +49,7 @@ class Prediction:
         return self.calibration(self.scores)
 
 
-class MultiLabelModel(Model):
+class MultiLabelModel(CodedModel):
     """Scores each label, then applies a threshold rule. It keeps no training rows.
 
     Attributes
@@ -63,23 +65,29 @@ class MultiLabelModel(Model):
 
     def __init__(self, training: TrainingSet, estimator: Any) -> None:
         self.labels = training.labels
-        self.features = training.features
         self.estimator = estimator
         self.rule = ThresholdRule(np.full(len(self.labels), 0.5))
         self.calibration: Calibration | None = None
-        super().__init__(shared("domain", (training,), lambda: _domain(training)))
+        super().__init__(training.features, training.targets, training.source)
 
-    def __call__(self, data: Table | Instance | Matrix, ret: int = Model.Value) -> Any:
-        """Return (rows, labels) of 0/1, or (rows, labels, 2) probabilities, or both."""
-        prediction = self.prediction(data)
-        alone = not isinstance(data, Table) and (isinstance(data, Instance) or np.ndim(data) == 1)
-        rows = 0 if alone else slice(None)
-        values = prediction.labels.astype(float)[rows]
-        if ret == Model.Value:
-            return values
-        present = prediction.probabilities[rows]
-        probabilities = np.stack([1 - present, present], axis=-1)
-        return probabilities if ret == Model.Probs else (values, probabilities)
+    def __call__(self, data: NewData, ret: int = Model.Value) -> Any:
+        """Return (rows, labels) of 0/1, or (rows, labels, 2) probabilities, or both.
+
+        With one label there is no axis of labels, and values are coded as the target codes them.
+        """
+        table = self.table(data)
+        prediction = self.prediction(table)
+        values, single = prediction.labels.astype(float), len(self.labels) == 1
+        if ret == Model.Value and not single:
+            return answer(data, ret, values, None)
+        chances = np.stack([1 - prediction.probabilities, prediction.probabilities], axis=-1)
+        if single:
+            target = table.domain.class_var
+            given = target is not None and target.is_discrete and target.name in self.labels
+            truths = (given and truth_codes(target)) or truth_codes(self.domain.class_var) or []
+            predicted = prediction.labels[:, 0].astype(int)
+            values, chances = in_coding_of(truths, [False, True], predicted, chances[:, 0])
+        return answer(data, ret, values, chances)
 
     def predict(self, X: Table | Matrix) -> Array:
         """Return (rows, labels) of 0/1."""
@@ -118,22 +126,23 @@ class MultiLabelModel(Model):
             contributions[features] = scores - self.estimator.decision_function(variants)
         return contributions
 
-    def coded(self, data: Table | Instance | Matrix) -> Matrix:
-        """Return the matrix that the estimator sees. An array must have the training columns."""
-        table = as_table(data, self.original_domain)
+    def coded(self, data: NewData) -> Matrix:
+        """Return the matrix that the estimator sees."""
+        table = self.table(data)
         return shared("coded", (self.features, table), lambda: self.features.transform(table))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} for {len(self.labels)} labels>"
 
 
-def _domain(training: TrainingSet) -> Domain:
-    domain = training.data.domain
-    labels = [
-        variable if variable.is_discrete and variable.values == ("0", "1") else label_variable(name)
-        for variable, name in zip(domain.class_vars, training.labels, strict=True)
+def _targets(variables: tuple[Variable, ...]) -> list[Variable]:
+    """Labels are 0/1, but Orange's own widgets need a single one as the data spells it."""
+    first = variables[0]
+    if len(variables) == 1 and first.is_discrete and len(set(truth_codes(first) or ())) == 2:
+        return [first]
+    return [
+        v if v.is_discrete and v.values == ("0", "1") else label_variable(v.name) for v in variables
     ]
-    return Domain(training.features.variables, labels)
 
 
 class MultiLabelLearner(Learner):
@@ -145,7 +154,7 @@ class MultiLabelLearner(Learner):
     def __call__(self, data: Table, progress_callback: Progress | None = None) -> MultiLabelModel:
         """Return the model fitted to `data`, whose targets are the labels."""
         progress = progress_callback or silent
-        return self.named(self.fit_model(self.training_set(data), progress), data)
+        return self.named(self.fit_model(self.training_set(data), progress))
 
     def fit_model(self, training: TrainingSet, progress: Progress) -> MultiLabelModel:
         """Return the fitted model."""
@@ -155,10 +164,9 @@ class MultiLabelLearner(Learner):
         """Return `data` preprocessed and coded, or raise ValueError naming what is wrong."""
         return shared("training set", (data, *self.active_preprocessors), lambda: self._code(data))
 
-    def named(self, model: MultiLabelModel, data: Table) -> MultiLabelModel:
-        """Give `model` this learner's name, and the domain of the data before preprocessing."""
+    def named(self, model: MultiLabelModel) -> MultiLabelModel:
+        """Give `model` this learner's name."""
         model.name = self.name
-        model.original_domain = data.domain
         return model
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
@@ -171,9 +179,12 @@ class MultiLabelLearner(Learner):
             raise ValueError(reason)
         if len(data) < 2:
             raise ValueError(f"At least 2 rows are needed to learn from; the data has {len(data)}.")
-        data = self.preprocess(data)
+        source, data = data.domain, self.preprocess(data)
         labels, Y = label_matrix(data)
         if np.isnan(np.fmax.reduce(Y, axis=None)):
             raise ValueError("All the labels are missing, so there is nothing to learn from.")
         features = FeatureCoder(data)
-        return TrainingSet(data, features, labels, features.transform(data), Y, row_weights(data))
+        targets = _targets(data.domain.class_vars)
+        return TrainingSet(
+            source, targets, features, labels, features.transform(data), Y, row_weights(data)
+        )

@@ -10,7 +10,8 @@ from Orange.data.util import get_unique_names, get_unique_names_duplicates
 from orangecontrib.discern.algorithms.arrays import Array, chunks, dense
 from orangecontrib.discern.data.known_labels import labels_by_name
 from orangecontrib.discern.data.labels import label_variable
-from orangecontrib.discern.data.tables import column_table, listed
+from orangecontrib.discern.data.tables import column_table, inert_cells, listed
+from orangecontrib.discern.data.wording import inert
 from orangecontrib.discern.modelling.multilabel.base import MultiLabelModel, Prediction
 
 MOST_DENSE_CELLS = 50_000_000
@@ -127,10 +128,15 @@ def prediction_table(
     makers += [label_variable] * len(labels) + [_probability_variable] * len(labels)
     names = [*columns, *(f"{name} (predicted)" for name in labels), *(f"P({n})" for n in labels)]
     taken = [variable.name for variable in (*domain.variables, *domain.metas)]
-    unique = get_unique_names_duplicates(taken + names)[len(taken) :]
+    unique = get_unique_names_duplicates(taken + list(map(inert, names)))[len(taken) :]
     added = [make(name) for make, name in zip(makers, unique, strict=True)]
 
-    blocks = [dense(data.metas), *(column[:, None] for column in columns.values())]
+    cells = (inert_cells(c) if c.dtype == object else c for c in columns.values())
+    blocks = [dense(data.metas), *(column[:, None] for column in cells)]
+    # The labels may have been made from tags.
+    targets = [
+        v if inert(v.name) == v.name else v.renamed(inert(v.name)) for v in domain.class_vars
+    ]
     metas = np.empty((len(data), len(domain.metas) + len(added)), dtype=object)
     zero_one = np.array([0.0, 1.0], dtype=object)
     for rows in chunks(*metas.shape, cells=200_000):  # making Python objects blocks other threads
@@ -139,7 +145,7 @@ def prediction_table(
 
     fits = not data.is_sparse() or len(data) * len(domain.attributes) <= MOST_DENSE_CELLS
     table = Table.from_numpy(
-        Domain(domain.attributes if fits else [], domain.class_vars, [*domain.metas, *added]),
+        Domain(domain.attributes if fits else [], targets, [*domain.metas, *added]),
         dense(data.X) if fits else np.empty((len(data), 0)),
         dense(data.Y),
         metas,

@@ -45,7 +45,7 @@ def cross_validated_scores(fit: Fit, data: Table, progress: Progress) -> Trainin
     if len(labelled) < FOLDS:
         raise ValueError(f"Tuning thresholds needs at least {FOLDS} labelled rows.")
     targets = Targets(Y[labelled], weights[labelled])
-    folds = stratified_folds(targets.Y, FOLDS)
+    folds = stratified_folds(Y[labelled], FOLDS)
     sample = targets.sample
     tasks = [(labelled[folds != f], labelled[sample[folds[sample] == f]]) for f in range(FOLDS)]
     held_out = np.empty((len(sample), Y.shape[1]), np.float32)

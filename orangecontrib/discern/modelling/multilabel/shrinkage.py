@@ -72,4 +72,4 @@ class CanonicalShrinkageLearner(MultiLabelLearner):
         regression, scores = fit_regression(
             training.X, training.Y, training.weights, settings, progress
         )
-        return ScoredModel(self.named(CanonicalShrinkageModel(training, regression), data), scores)
+        return ScoredModel(self.named(CanonicalShrinkageModel(training, regression)), scores)

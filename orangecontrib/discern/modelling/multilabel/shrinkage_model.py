@@ -102,32 +102,44 @@ class CanonicalShrinkageModel(MultiLabelModel):
         tests = (inference.t_values, inference.q_values)
         return CoefficientMatrix("Standardised coefficient", *axes, values, *tests)
 
-    def coefficient_table(self, progress: Progress = silent) -> Table:
-        """Return a row for each feature and label, with the estimate and its uncertainty."""
-        inference = self.estimator.inference.get(progress)
-        kind = "Average sensitivity" if self.estimator.settings.kernel else "Coefficient"
+    def coefficient_table(self, progress: Progress = silent, most: int | None = None) -> Table:
+        """Return a row for each feature and label, with the estimate and its uncertainty.
+
+        `most` keeps only so many: the clearest or, where there are no tests, the largest.
+        """
+        return column_table("Coefficients", self.effects(progress, most))
+
+    def effects(self, progress: Progress = silent, most: int | None = None) -> dict[str, Array]:
+        """Return the columns of `coefficient_table`."""
+        inference, regression = self.estimator.inference.get(progress), self.estimator
+        chosen = np.arange(inference.estimable.size)
+        if most is not None and most < len(chosen):
+            tested = not np.isnan(inference.df).all()
+            order = inference.p_values if tested else -np.abs(self.standardised_coefficients)
+            chosen = np.sort(np.argpartition(order, most, axis=None)[:most])
+        features, labels = cells = np.divmod(chosen, len(self.labels))
+        estimates = np.where(inference.estimable[cells], self.coefficients[cells], np.nan)
         columns = {
-            kind: np.where(inference.estimable, self.coefficients, np.nan),
-            "Standardised": np.where(inference.estimable, self.standardised_coefficients, np.nan),
-            "Standard error": inference.standard_errors,
-            "t": inference.t_values,
-            "p": inference.p_values,
-            "q": inference.q_values,
+            "Feature": np.array(self.feature_names, object)[features],
+            "Label": np.array(self.labels, object)[labels],
+            "Average sensitivity" if regression.settings.kernel else "Coefficient": estimates,
+            "Standardised": regression.standardised(estimates, features, labels),
+            "Standard error": inference.standard_errors[cells],
+            "t": estimates / inference.standard_errors[cells],
+            "p": inference.p_values[cells],
+            "q": inference.q_values[cells],
         }
-        if self.estimator.intervals is not None:
-            columns["Lower 95%"], columns["Upper 95%"] = self.estimator.intervals
-        names = {
-            "Feature": np.repeat(np.array(self.feature_names, object), len(self.labels)),
-            "Label": np.tile(np.array(self.labels, object), len(self.feature_names)),
-        }
-        return column_table("Coefficients", names | {k: v.ravel() for k, v in columns.items()})
+        if regression.intervals is not None:
+            columns["Lower 95%"], columns["Upper 95%"] = regression.intervals[:, features, labels]
+        return columns
 
     def canonical_scores(self, data: Table) -> Table:
         """Return the rows' scores along the first canonical directions, with labels and metas."""
         directions = self.estimator.directions.get().canonical.directions[:, :MOST_CANONICAL_SCORES]
         centred = self.decision_function(data) - self.estimator.prevalence
         names = [f"Canonical {i + 1}" for i in range(directions.shape[1])]
-        variables = [ContinuousVariable(name) for name in get_unique_names(data.domain, names)]
+        taken = [variable.name for variable in (*data.domain.class_vars, *data.domain.metas)]
+        variables = [ContinuousVariable(name) for name in get_unique_names(taken, names)]
         domain = Domain(variables, data.domain.class_vars, data.domain.metas)
         scores = centred @ directions * np.sqrt(self.estimator.rows)
         table = Table.from_numpy(domain, scores, data.Y, data.metas, ids=data.ids)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from orangecontrib.discern.algorithms.multilabel.design import SCALINGS
@@ -57,16 +58,13 @@ def summary(model: Any) -> str:
 
 
 def _effects(model: Any) -> list[str]:
-    table = model.coefficient_table()
-    effects = pd.DataFrame(table.X, columns=[variable.name for variable in table.domain.attributes])
-    effects.insert(0, "Label", table.metas[:, 1])
-    effects.insert(0, "Feature", table.metas[:, 0])
+    effects = pd.DataFrame(model.effects(most=SHOWN_EFFECTS))
     effects = effects.dropna(subset="Standardised").sort_values(
         "Standardised", key=lambda v: -abs(v)
     )
-    title = "Largest effects (standard errors cannot be estimated):"
+    title = "Largest effects (they cannot be tested):"
     if effects["p"].notna().any():
-        found = f"{(effects['q'] < 0.05).sum()} of {effects['q'].count()}"
+        found = f"{(model.q_values < 0.05).sum()} of {np.isfinite(model.q_values).sum()}"
         title = f"Clearest effects ({found} have q < 0.05, given the choices above):"
         effects = effects.sort_values("p", kind="stable")
     top = effects.head(SHOWN_EFFECTS).dropna(axis=1, how="all")

@@ -119,7 +119,8 @@ class MultiLabelWrapper(MultiLabelLearner):
     def fit_model(self, training: TrainingSet, progress: Progress) -> WrapperModel:
         progress(0)
         weights = None if training.weights is None else training.weights / training.weights.mean()
-        problem = reductions.Problem(training.X, training.Y, weights, self.seed)
+        X = training.X if self.base is None else training.X.copy()  # kNN keeps what it is given
+        problem = reductions.Problem(X, training.Y, weights, self.seed)
         return WrapperModel(training, self._fit(problem, progress), self.description)
 
     def _fit(self, problem: reductions.Problem, progress: Progress) -> Any:

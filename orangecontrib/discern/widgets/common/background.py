@@ -20,6 +20,13 @@ class Cancelled(BaseException):
     """Unwinds a job. Like KeyboardInterrupt, it passes through `except Exception`."""
 
 
+def explained(error: Exception) -> str:
+    """Return what to tell the user about an error."""
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use fewer rows, features or labels."
+    return str(error) or type(error).__name__
+
+
 def _run(job: Job, state: TaskState) -> Any:
     def progress(done: float, *_: object) -> None:
         if state.is_interruption_requested():
@@ -93,10 +100,7 @@ class BackgroundWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type
     def on_exception(self, ex: Exception) -> None:
         self._set_button("Cancel", False)
         self.discard()
-        if isinstance(ex, MemoryError):
-            self.Error.failed("Out of memory. Use fewer rows, features or labels.")
-        else:
-            self.Error.failed(str(ex) or type(ex).__name__, exc_info=ex)
+        self.Error.failed(explained(ex), exc_info=None if isinstance(ex, MemoryError) else ex)
 
     def on_partial_result(self, result: Any) -> None:
         """Jobs give no partial results."""

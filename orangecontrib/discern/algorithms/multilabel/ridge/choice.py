@@ -40,5 +40,6 @@ def make_solver(design: Any, targets: Targets, progress: Progress, direct: bool 
     by_pattern = PatternSolver(design, targets, build, keep=affordable)  # type: ignore[arg-type]
     if affordable or direct:
         return by_pattern
-    variances = partial(pattern_variances, by_pattern) if size <= LARGEST_GRAM else None
+    quick = len(targets.patterns) * size**3 <= DIRECT_SIZE**3
+    variances = partial(pattern_variances, by_pattern) if quick else None
     return IterativeSolver(design, targets, variances)

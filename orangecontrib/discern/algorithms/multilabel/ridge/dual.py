@@ -3,13 +3,11 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_solve
 
 from orangecontrib.discern.algorithms.arrays import Array, chunks
 from orangecontrib.discern.algorithms.multilabel.design import DualDesign
 from orangecontrib.discern.algorithms.multilabel.products import (
-    inverse_factor,
-    penalised_cholesky,
+    penalised_whitener,
     scale_rows,
     squared_lengths,
 )
@@ -58,9 +56,8 @@ class DualFit(RidgeFit):
     def __init__(self, solver: DualSolver, ridge: float, dtype: type) -> None:
         super().__init__(solver.design, solver.targets, ridge)
         self.roots, self.mean_axis = solver.roots, solver.mean_axis
-        self.factor = penalised_cholesky(solver.gram, ridge, dtype)
-        labels = solver.labels.astype(dtype)
-        self.solution = cho_solve((self.factor, True), labels, check_finite=False)
+        self.whitener = penalised_whitener(solver.gram, ridge, dtype)
+        self.solution = self.whitener.T @ (self.whitener @ solver.labels.astype(dtype))
         self.amounts = self.solution * self.roots[:, None]
         self.offset = self.targets.means - solver.row_means @ self.amounts
 
@@ -71,9 +68,8 @@ class DualFit(RidgeFit):
     @cached_property
     def spare(self) -> Array:
         """One less each row's leverage."""
-        inverse = inverse_factor(self.factor.astype(working_type(self.design, self.ridge)))
         along_mean = self.mean_axis**2 / (self.ridge + self.design.spread)
-        return np.maximum(self.ridge * (squared_lengths(inverse.T) - along_mean), 1e-300)
+        return np.maximum(self.ridge * (squared_lengths(self.whitener.T) - along_mean), 1e-300)
 
     @property
     def df(self) -> float:
@@ -84,8 +80,7 @@ class DualFit(RidgeFit):
         return (self.targets.truth(rows) - errors).astype(np.float32)
 
     def variances(self, progress: Progress) -> Variances:
-        inverse = inverse_factor(self.factor)
-        inverse = inverse.T @ inverse
+        inverse = self.whitener.T @ self.whitener
         inverse -= np.outer(self.mean_axis, self.mean_axis) / (self.ridge + self.design.spread)
         columns = scale_rows(self.design.rows(slice(None)), self.roots).T
         factors = np.empty(columns.shape[0])

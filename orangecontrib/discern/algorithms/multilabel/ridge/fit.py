@@ -19,6 +19,8 @@ class Variances(NamedTuple):
     """(columns, labels), or (columns, 1) when all the labels share them."""
     residual_df: Array
     """(labels,) or (1,)."""
+    factor_df: float = np.inf
+    """The degrees of freedom of factors that are themselves estimates."""
 
 
 class RidgeFit(ABC):
@@ -56,10 +58,10 @@ class RidgeFit(ABC):
         targets = self.targets
         total, explained, residual = np.zeros((3, len(targets.means), len(targets.means)))
         known_share = np.maximum(targets.totals / targets.weights.sum(), 1e-12)
-        for rows in chunks(len(targets.Y), len(targets.means) + min(self.design.shape[1], 2000)):
+        for rows in chunks(targets.shape[0], len(targets.means) + min(self.design.shape[1], 2000)):
             roots = np.sqrt(targets.weights[rows])[:, None]
             fitted = self.fitted(rows)
-            errors = np.nan_to_num(targets.Y[rows] - fitted) * roots * targets.varying
+            errors = np.nan_to_num(targets.truth(rows) - fitted) * roots * targets.varying
             fitted = (fitted - targets.means) * roots * targets.varying
             completed = fitted + errors / np.sqrt(known_share)
             total += completed.T @ completed

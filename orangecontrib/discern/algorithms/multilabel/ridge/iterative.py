@@ -17,6 +17,8 @@ from orangecontrib.discern.algorithms.progress import Progress, portion
 
 ROUGH_TOLERANCE, TOLERANCE = 3e-3, 1e-5
 MOST_STEPS = 1000
+PROBES = 64
+"""Random labels whose fits estimate the variances. Tests get this many degrees of freedom."""
 
 
 class _Equations:
@@ -24,7 +26,11 @@ class _Equations:
 
     def __init__(self, design: Design, targets: Targets, weights: Array) -> None:
         self.design = design
-        known = np.ones((len(weights), 1), bool) if targets.complete else ~np.isnan(targets.Y)
+        known = (
+            np.ones((len(weights), 1), bool)
+            if targets.unknown is None or targets.complete
+            else ~targets.unknown
+        )
         self.weights = (weights[:, None] * known).astype(np.float32)
         totals = np.maximum(self.weights.sum(axis=0, dtype=float), 1e-12)
         self.means = targets.positives.multiply(weights[:, None]).sum(axis=0) / totals
@@ -34,6 +40,13 @@ class _Equations:
         ) * (targets.varying)
         squares = reduce(np.add, (squared_lengths(design.rows(rows).T) for rows in design.blocks()))
         self.diagonal = squares[:, None] * (totals / len(weights))
+
+    def aim_at(self, values: Array) -> None:
+        """Replace complete labels by these values, (rows, any number)."""
+        self.means = self.weights[:, 0] @ values / self.weights.sum()
+        self.moments = self._transposed(
+            lambda _, rows: (values[rows] - self.means) * self.weights[rows]
+        )
 
     def solve(
         self, ridge: float, start: Array, tolerance: float, progress: Progress
@@ -80,7 +93,7 @@ class _Equations:
 
 
 class IterativeSolver:
-    """Starts each solve from the last. `variances` gives them by a direct method, if any can."""
+    """Starts each solve from the last. `variances` gives exact ones, if that is quick."""
 
     def __init__(
         self,
@@ -132,6 +145,21 @@ class IterativeFit(RidgeFit):
         return linear_scores(self.design, rows, *self._partial).astype(np.float32)
 
     def variances(self, progress: Progress) -> Variances:
-        if self._variances is None:
+        if self._variances is not None:
+            return self._variances(self.ridge, progress)
+        if not self.targets.complete:
             return Variances(np.full((len(self.coef), 1), np.nan), np.zeros(1))
-        return self._variances(self.ridge, progress)
+        design, weights = self.design, self.targets.weights
+        equations = _Equations(design, self.targets, weights)
+        noise = np.random.default_rng(0).standard_normal((len(weights), PROBES), np.float32)
+        noise /= np.sqrt(weights, dtype=np.float32)[:, None]
+        equations.aim_at(noise)
+        coef, offset = equations.solve(self.ridge, 0 * equations.moments, ROUGH_TOLERANCE, progress)
+        residual_df = sum(
+            weights[rows] @ squared_lengths(noise[rows] - linear_scores(design, rows, coef, offset))
+            for rows in design.blocks()
+        )
+        factors = squared_lengths(coef)[:, None] / PROBES
+        return Variances(
+            np.where(factors, factors, np.nan), np.array([residual_df / PROBES]), PROBES
+        )

@@ -36,7 +36,7 @@ class PatternSolver:
         progress = portion(progress, group / steps, (group + 1) / steps)
         solver = self._solvers.get(group)
         if solver is None:
-            Y = self.targets.Y[:, self.groups[group]]
+            Y = self.targets.truth(slice(None), self.groups[group])
             targets = Targets(Y, self.targets.weights * ~np.isnan(Y[:, 0]))
             solver = self._build(self.design, targets, progress)
             if self._keep:
@@ -82,5 +82,5 @@ def pattern_variances(solver: PatternSolver, ridge: float, progress: Progress) -
     factors, residual_df = np.full((solver.design.shape[1], labels), np.nan), np.zeros(labels)
     for group, members in enumerate(solver.groups):
         fit = solver.group_fit(group, ridge, progress, rough=False)
-        factors[:, members], residual_df[members] = fit.variances(silent)
+        factors[:, members], residual_df[members], _ = fit.variances(silent)
     return Variances(factors, residual_df)

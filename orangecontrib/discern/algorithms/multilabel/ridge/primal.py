@@ -4,8 +4,6 @@ from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.linalg import cho_solve
-from scipy.linalg.blas import get_blas_funcs
 
 from orangecontrib.discern.algorithms.arrays import Array, chunks
 from orangecontrib.discern.algorithms.multilabel.design import Design
@@ -13,9 +11,9 @@ from orangecontrib.discern.algorithms.multilabel.products import (
     ALIASED,
     compact,
     cross,
-    independent_cholesky,
-    inverse_factor,
-    penalised_cholesky,
+    independent_whitener,
+    lower_times,
+    penalised_whitener,
     scale_rows,
     squared_lengths,
 )
@@ -48,7 +46,8 @@ class PrimalSolver:
             progress(rows.stop / design.shape[0])
         self.centre = sums / total
         raw = self.gram.diagonal().copy()
-        get_blas_funcs("ger")(-total, self.centre, self.centre, a=self.gram.T, overwrite_a=True)
+        for part in chunks(width, width, cells=50_000):
+            self.gram[part] -= np.outer(sums[part], self.centre)
         self.moments -= np.outer(sums, targets.means)
         self.moments *= targets.varying
         constant = self.gram.diagonal() <= ALIASED * raw
@@ -60,7 +59,7 @@ class PrimalSolver:
 
 
 class PrimalFit(RidgeFit):
-    """A Cholesky factor of the columns `used`, whose inverse gives leverages and variances."""
+    """The `whitener` of the columns `used` gives the coefficients, leverages and variances."""
 
     def __init__(self, solver: PrimalSolver, ridge: float, dtype: type) -> None:
         super().__init__(solver.design, solver.targets, ridge)
@@ -68,28 +67,26 @@ class PrimalFit(RidgeFit):
         self.constant = solver.gram.diagonal() == 0
         self.used: Array | slice = slice(None)
         if ridge:
-            self.factor = penalised_cholesky(solver.gram, ridge, dtype)
+            self.whitener = penalised_whitener(solver.gram, ridge, dtype)
         else:
-            order, factor = independent_cholesky(solver.gram)
-            self.used, self.factor = order[: factor.shape[1]], factor[: factor.shape[1]]
+            self.used, self.whitener = independent_whitener(solver.gram)
         self.coef = np.zeros(self.moments.shape, dtype)
-        if self.factor.size:
-            moments: Array = self.moments[self.used].astype(dtype)
-            self.coef[self.used] = cho_solve((self.factor, True), moments, check_finite=False)
+        moments: Array = self.moments[self.used].astype(self.whitener.dtype)
+        self.coef[self.used] = self.whitener.T @ lower_times(self.whitener, moments)
         self.offset = self.targets.means - self.centre @ self.coef
 
     @cached_property
     def inverse(self) -> Array:
-        """The inverse of the factor, in single precision where that is safe."""
-        pivots = self.factor.diagonal()
+        """The whitener, in single precision where that is safe."""
+        pivots = self.whitener.diagonal()
         safe = pivots.size and pivots.min() > 0.01 * pivots.max()
-        return inverse_factor(self.factor.astype(np.float32 if safe else np.float64, copy=False))
+        return self.whitener.astype(np.float32 if safe else np.float64, copy=False)
 
     @cached_property
     def df(self) -> float:
         if not self.ridge:
-            return float(len(self.factor))
-        return max(len(self.factor) - self.ridge * float(squared_lengths(self.inverse).sum()), 0.0)
+            return float(len(self.whitener))
+        return max(len(self.inverse) - self.ridge * float(squared_lengths(self.inverse).sum()), 0.0)
 
     @cached_property
     def products(self) -> tuple[Array, Array, Array]:
@@ -115,7 +112,7 @@ class PrimalFit(RidgeFit):
         return scores
 
     def variances(self, progress: Progress) -> Variances:
-        inverse = inverse_factor(self.factor)
+        inverse = self.whitener
         progress(0.5)
         diagonal = squared_lengths(inverse.T)
         damped = self.ridge * squared_lengths(inverse.T @ inverse) if self.ridge else 0 * diagonal
@@ -142,6 +139,4 @@ class PrimalFit(RidgeFit):
                 for part in chunks(len(inverse), 1, cells=128)
             ]
             return np.sum(parts, axis=0)
-        multiply = get_blas_funcs("trmm", (inverse,))
-        whitened = multiply(1.0, inverse, (block - centre).T, lower=True, overwrite_b=True)
-        return squared_lengths(whitened.T)
+        return squared_lengths(lower_times(inverse, (block - centre).T).T)

@@ -1,0 +1,87 @@
+"""What all our models do as Orange's models: take new data in any form, and code their answers."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from Orange.base import Model
+from Orange.data import Domain, Instance, Table, Variable, table_from_frame
+
+from orangecontrib.discern.algorithms.arrays import Array, Matrix
+from orangecontrib.discern.data.wording import name_list
+from orangecontrib.discern.modelling.features import FeatureCoder
+from orangecontrib.discern.modelling.matching import values_of
+
+NewData: TypeAlias = Table | Instance | pd.DataFrame | Matrix
+
+
+class CodedModel(Model):
+    """A model that finds its `features` in new data by name.
+
+    Bare numbers are the columns of the training data or, if they are as many, those of `domain`.
+    """
+
+    def __init__(self, features: FeatureCoder, targets: Sequence[Variable], source: Domain) -> None:
+        self.features = features
+        attributes = features.variables
+        if len(attributes) == len(source.attributes):  # so that bare numbers have one meaning
+            attributes = source.attributes
+        super().__init__(Domain(attributes, targets), source)
+
+    def table(self, data: NewData) -> Table:
+        """Return new data as a table."""
+        if isinstance(data, Table):
+            return data
+        if isinstance(data, Instance):
+            return Table.from_list(data.domain, [data])
+        if isinstance(data, pd.DataFrame):
+            return table_from_frame(data)
+        rows = data if sp.issparse(data) else np.atleast_2d(data)
+        for domain in (self.original_domain, self.domain):
+            if rows.shape[1] == len(domain.attributes):
+                return Table.from_numpy(Domain(domain.attributes), rows)
+        raise ValueError(
+            f"The rows have {rows.shape[1]} values, but the model was trained on "
+            f"{len(self.original_domain.attributes)} features. Give it a Table, whose columns are "
+            "found by name."
+        )
+
+    def data_to_model_domain(self, data: Table, progress_callback: Any = None) -> Table:
+        """Return `data` in `domain`. Absent features are refused, where Orange would fill them."""
+        targets = data.transform(Domain([], self.domain.class_vars)).Y
+        values = values_of(data, self.domain.attributes)
+        return Table.from_numpy(self.domain, values, targets, W=data.W, ids=data.ids)
+
+
+def answer(data: NewData, ret: int, values: Array, probabilities: Array | None) -> Any:
+    """Return what `ret` asks for, without the axis of rows if `data` is a single row."""
+    alone = not isinstance(data, Table) and (isinstance(data, Instance) or np.ndim(data) == 1)
+    rows = 0 if alone else slice(None)
+    if probabilities is None or ret == Model.Value:
+        return values[rows]
+    return probabilities[rows] if ret == Model.Probs else (values[rows], probabilities[rows])
+
+
+def in_coding_of(
+    values: Sequence[Any], classes: Sequence[Any], predicted: Array, probabilities: Array
+) -> tuple[Array, Array]:
+    """Recode answers about `classes` for a target that has these `values`.
+
+    A class that the target lacks is numbered after its values. It then counts as a mistake, where
+    Orange would force the row into another class.
+    """
+    order = [*values, *(name for name in classes if name not in values)]
+    codes = np.array([order.index(name) for name in classes])
+    recoded = np.zeros((len(predicted), len(order)))
+    recoded[:, codes] = probabilities
+    predicted = codes[predicted]
+    if lacking := [order[k] for k in np.unique(predicted[predicted >= len(values)])]:
+        warnings.warn(
+            f"Some rows are predicted as {name_list(lacking)}, which the data's target lacks. "
+            f"Such classes have the codes from {len(values)} up, and count as mistakes.",
+            stacklevel=3,
+        )
+    return predicted.astype(float), recoded[:, : len(values)]
