@@ -20,7 +20,7 @@ setup(
     packages=[*(f"orangecontrib.{name}" for name in find_packages("orangecontrib")), *GUESTS],
     package_dir=GUESTS,
     package_data={
-        f"{PACKAGE}.data": ["checksums.txt"],
+        f"{PACKAGE}.data.benchmarks": ["checksums.txt"],
         f"{PACKAGE}.docs": ["**/*.md", "**/*.png"],
         f"{PACKAGE}.tutorials": ["*.ows", "data/*"],
         f"{PACKAGE}.widgets": ["icons/*.svg"],

@@ -25,7 +25,7 @@ from orangecontrib.discern import (
     multilabel_scores,
 )
 from orangecontrib.discern.algorithms.arrays import Array
-from orangecontrib.discern.modelling.features import FeatureCoder
+from orangecontrib.discern.modelling.features.coding import FeatureCoder
 
 Method = Callable[[Table, Table], Array]
 Splits = dict[str, tuple[Table, Table]]

@@ -5,7 +5,7 @@ import scipy.sparse as sp
 from Orange.data import ContinuousVariable, Domain, Table
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix
-from orangecontrib.discern.data.labels import label_variable
+from orangecontrib.discern.data.labels.coding import label_variable
 
 
 def _table(X: Matrix, Y: Array) -> Table:

@@ -12,8 +12,8 @@ from scipy.sparse import csr_matrix, issparse
 
 from benchmarks.timing import Comparison, compare, print_comparisons
 from orangecontrib.discern.algorithms.arrays import dense
-from orangecontrib.discern.data.catalogue import BENCHMARKS
-from orangecontrib.discern.data.downloads import fetch
+from orangecontrib.discern.data.benchmarks.catalogue import BENCHMARKS
+from orangecontrib.discern.data.benchmarks.downloads import fetch
 
 
 def read_with_liac(path: Path, labels: int, sparse: bool) -> Table:

@@ -8,7 +8,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from benchmarks.timing import compare, print_comparisons
 from orangecontrib.discern import select_labels
-from orangecontrib.discern.data.labels import label_variable
+from orangecontrib.discern.data.labels.coding import label_variable
 
 
 def tagged_table(rows: int, tags: int = 50) -> Table:

@@ -12,14 +12,7 @@ from sklearn.model_selection import GridSearchCV
 
 from benchmarks.procedures import PROCEDURES
 from benchmarks.simulated import dense_table, text_table
-from benchmarks.timing import (
-    Call,
-    Comparison,
-    best_time,
-    compare,
-    print_comparisons,
-    print_costs,
-)
+from benchmarks.timing import Call, Comparison, best_time, compare, print_comparisons, print_costs
 from orangecontrib.discern import CanonicalShrinkageLearner, load_benchmark
 from orangecontrib.discern.algorithms.arrays import Matrix, dense
 

@@ -8,14 +8,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SequentialFeatureSelector, f_classif
 
-from benchmarks.timing import (
-    Call,
-    Comparison,
-    compare,
-    measure,
-    print_comparisons,
-    print_costs,
-)
+from benchmarks.timing import Call, Comparison, compare, measure, print_comparisons, print_costs
 from orangecontrib.discern import (
     BayesFactorScreener,
     GDALearner,

@@ -25,8 +25,6 @@ class Comparison:
     work: str
     ours: Measurement
     peer: Measurement
-    target: float | None = None
-    """The least speed-up that counts as success."""
 
     @property
     def speedup(self) -> float:
@@ -59,11 +57,9 @@ def measure(call: Call, repeats: int = 3) -> Measurement:
     return Measurement(best_time(call, repeats), peak_memory(call))
 
 
-def compare(
-    work: str, ours: Call, peer: Call, target: float | None = None, repeats: int = 3
-) -> Comparison:
+def compare(work: str, ours: Call, peer: Call, repeats: int = 3) -> Comparison:
     """Measure our call and the peer's in the same run."""
-    return Comparison(work, measure(ours, repeats), measure(peer, repeats), target)
+    return Comparison(work, measure(ours, repeats), measure(peer, repeats))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
@@ -80,20 +76,19 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
 def print_comparisons(title: str, comparisons: Iterable[Comparison]) -> None:
     """Print times, memory and speed-ups, with the geometric mean of several."""
     done = list(comparisons)
-    header = ["Work", "Ours (s)", "Peer (s)", "Ours (MB)", "Peer (MB)", "Speed-up", "Target"]
+    header = ["Work", "Ours (s)", "Peer (s)", "Ours (MB)", "Peer (MB)", "Speed-up"]
     rows = [
         [
             c.work,
             *(f"{side.seconds:.3g}" for side in (c.ours, c.peer)),
             *(f"{side.megabytes:.0f}" for side in (c.ours, c.peer)),
             f"{c.speedup:.1f}x",
-            f"{c.target:g}x, {'met' if c.speedup >= c.target else 'missed'}" if c.target else "",
         ]
         for c in done
     ]
     if len(done) > 1:
         mean = geometric_mean(c.speedup for c in done)
-        rows.append(["Geometric mean", "", "", "", "", f"{mean:.1f}x", ""])
+        rows.append(["Geometric mean", "", "", "", "", f"{mean:.1f}x"])
     print_table(header, rows, title)
 
 

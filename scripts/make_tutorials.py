@@ -10,7 +10,7 @@ from Orange.data import Table
 from orangecanvas.scheme import Scheme, SchemeTextAnnotation, readwrite
 from orangecanvas.utils import name_lookup
 
-from orangecontrib.discern.data import samples
+from orangecontrib.discern.data.benchmarks import samples
 from scripts.tutorial_plans import TUTORIALS, Node, Tutorial
 from scripts.workflow import registry
 

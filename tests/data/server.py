@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 from unittest.mock import patch
 
-from orangecontrib.discern.data import downloads
+from orangecontrib.discern.data.benchmarks import downloads
 
 _ARFF = b"@attribute area real\n@attribute red {0,1}\n@data\n" + b"1.5,1\n" * 1000
 FILES = {

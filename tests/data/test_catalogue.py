@@ -4,8 +4,8 @@ from numpy.testing import assert_array_equal
 from Orange.data import Table
 
 from orangecontrib.discern import load_benchmark, select_labels
-from orangecontrib.discern.data.catalogue import BENCHMARKS
-from orangecontrib.discern.data.downloads import cache_folder
+from orangecontrib.discern.data.benchmarks.catalogue import BENCHMARKS
+from orangecontrib.discern.data.benchmarks.downloads import cache_folder
 from tests.data.server import FILES, flags_server
 
 

@@ -5,8 +5,8 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from scipy.sparse import issparse
 
 from orangecontrib.discern import Coding, Tags, label_statistics, load_benchmark, select_labels
-from orangecontrib.discern.data import selection
-from orangecontrib.discern.data.known_labels import labels_by_name
+from orangecontrib.discern.data.labels import selection
+from orangecontrib.discern.data.labels.known import labels_by_name
 
 
 def tagged(cells, name="tags"):

@@ -150,7 +150,7 @@ def test_learners_that_share_work_score_as_they_do_alone():
     assert not together.errors
     alone = [cross_validate(DATA, [learner], folds=2).table().X[0] for learner in learners]
     assert pytest.approx(np.array(alone)) == together.table().X
-    first, second, third, _ = (result.trials[0].prediction.scores for result in together.results)
+    first, second, third, _ = (result.by_fold[0].prediction.scores for result in together.results)
     assert first is second is not third
     chance = together.label_results("y1")
     expected = together.predictions(2).get_column("P(y1)")[chance.row_indices]

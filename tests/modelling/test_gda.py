@@ -14,7 +14,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from orangecontrib.discern import BayesFactorScreener, GDALearner, load_benchmark
 from orangecontrib.discern.algorithms.discriminant.classifier import GaussianDiscriminant
-from orangecontrib.discern.modelling.discriminant.gda import GDAModel
+from orangecontrib.discern.modelling.discriminant.gaussian import GDAModel
 
 IRIS = Table("iris")
 SPECIES = IRIS.domain.class_var

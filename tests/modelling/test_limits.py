@@ -15,7 +15,7 @@ from orangecontrib.discern import (
     ThresholdLearner,
 )
 from orangecontrib.discern.algorithms.multilabel.estimator import CanonicalShrinkageClassifier
-from orangecontrib.discern.data.labels import label_variable
+from orangecontrib.discern.data.labels.coding import label_variable
 
 ROWS = 100_000
 SPARE_BYTES = 400_000_000

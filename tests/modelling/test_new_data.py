@@ -9,7 +9,7 @@ from Orange.projection import PCA
 from sklearn.preprocessing import OneHotEncoder
 
 from orangecontrib.discern import CanonicalShrinkageLearner, GDALearner, MultiLabelWrapper
-from orangecontrib.discern.modelling.features import FeatureCoder
+from orangecontrib.discern.modelling.features.coding import FeatureCoder
 
 pytestmark = pytest.mark.filterwarnings("ignore:Columns with no headers")
 

@@ -111,11 +111,8 @@ def test_the_summary_tells_chosen_from_set():
     assert f"Ridge: {model.estimator.ridge:.4g} (chosen)" in model.summary()
 
 
-def test_saved_models_hold_no_rows_and_load_in_a_fresh_process(tmp_path):
-    for data in (labelled_table(), labelled_table(rows=30, features=60)):
-        model = ThresholdLearner(method="transfer")(data)
-        saved = pickle.dumps((model, data[:0].domain))
-        assert not any(value.tobytes() in saved for value in data.X[:, 1])
+def test_saved_models_load_in_a_fresh_process(tmp_path):
+    model = ThresholdLearner(method="transfer")(labelled_table())
     (tmp_path / "model.pkcls").write_bytes(pickle.dumps(model))
     code = "import pickle, sys; print(pickle.load(open(sys.argv[1], 'rb')).t_values.sum())"
     command = [sys.executable, "-c", code, str(tmp_path / "model.pkcls")]

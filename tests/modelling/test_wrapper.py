@@ -10,7 +10,7 @@ from Orange.regression import LinearRegressionLearner
 from scipy import sparse
 
 from orangecontrib.discern import MultiLabelWrapper, ThresholdLearner, multilabel_scores
-from orangecontrib.discern.modelling.multilabel.wrapper import METHODS
+from orangecontrib.discern.modelling.multilabel.baselines import METHODS
 from tests.widgets.base import labelled_table
 
 # Orange passes arguments that scikit-learn has deprecated.
@@ -57,18 +57,6 @@ def test_stock_classifiers_learn_repeatably_from_either_form(name, method):
     assert "tree" in name or len(np.unique(scores)) > 2
     from_sparse = wrapper(changed(X=sparse.csr_matrix(TRAIN.X)))
     assert from_sparse.decision_function(TEST) == pytest.approx(scores, abs=0.01)
-
-
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("name", [None, *BASES])
-def test_saved_model_holds_rows_only_if_it_says_so(name, method):
-    model = MultiLabelWrapper(BASES.get(name), method, chains=1, trees=3)(TRAIN)
-    saved = pickle.dumps(model)
-    stored = np.mean([value.tobytes() in saved for value in TRAIN.X.ravel()])
-    assert (
-        model.keeps_rows == ("keeps training rows" in model.summary()) == (name in ("knn", "svm"))
-    )
-    assert model.keeps_rows or stored < 0.1  # a tree's thresholds are training values
 
 
 @each_method

@@ -1,9 +1,13 @@
 """The checks that every widget with a Data input has to pass."""
 
 import ast
+import dis
+import sys
+from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import scipy.sparse as sp
@@ -14,6 +18,8 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.widgets.tests.base import WidgetTest
 from orangecanvas.styles import breeze_dark
 from orangewidget.io import PdfFormat, PngFormat, SvgFormat
+
+from orangecontrib.discern.widgets.common import background
 
 MARKUP = "<b>x</b>"
 
@@ -78,14 +84,40 @@ class Robustness:
         self.send_signal(self.widget.Inputs.data, data)
         return self.output(self.main_output)
 
+    @contextmanager
+    def recorded_refusals(self):
+        """Collect the messages of the ValueErrors that our own `raise` statements raise."""
+        self.refusals = []
+
+        def trace(frame, event, raised):
+            if "discern" not in frame.f_code.co_filename:
+                return None
+            frame.f_trace_lines = False
+            if event == "exception" and raised[2].tb_next is None:
+                opcode = dis.opname[frame.f_code.co_code[frame.f_lasti]]
+                if isinstance(raised[1], ValueError) and opcode == "RAISE_VARARGS":
+                    self.refusals.append(str(raised[1]))
+            return trace
+
+        run = background._run
+
+        def traced(*arguments):
+            sys.settrace(trace)
+            try:
+                return run(*arguments)
+            finally:
+                sys.settrace(None)
+
+        with patch.object(background, "_run", traced):
+            yield
+
     def assert_sound(self, data):
         """The widget gives its output or a message of ours, and then recovers."""
-        output = self.feed(data)
+        with self.recorded_refusals():
+            output = self.feed(data)
         for message in self.widget.Error.active:
             self.assertIsNone(output)
-            trace = (message.tb or "ValueError").strip().splitlines()
-            self.assertIn("ValueError", trace[-1], message.tb)
-            self.assertIn("raise ", "".join(trace[-6:]) if message.tb else "raise ", message.tb)
+            self.assertIn(str(message), self.refusals, message.tb)
         if output is None:
             self.assertTrue(any(group.active for group in self.widget.message_groups))
         self.widget.grab()

@@ -6,7 +6,7 @@ from Orange.data import DiscreteVariable
 from Orange.preprocess import Normalize
 
 from orangecontrib.discern import CanonicalShrinkageLearner
-from orangecontrib.discern.modelling.multilabel.shrinkage_model import CanonicalShrinkageModel
+from orangecontrib.discern.modelling.multilabel.shrinkage import CanonicalShrinkageModel
 from orangecontrib.discern.widgets import owcanonicalshrinkage
 from orangecontrib.discern.widgets.owcanonicalshrinkage import OWCanonicalShrinkage
 from tests.widgets.base import DiscernWidgetTest, PlotRobustness, labelled_table
@@ -42,7 +42,7 @@ class TestCanonicalShrinkage(PlotRobustness, DiscernWidgetTest):
     def test_a_kernel_says_that_it_keeps_rows(self):
         self.widget.controls.kernel.click()
         self.feed(labelled_table())
-        self.assertIn("80 training rows", self.widget.fit_label.text())
+        self.assertIn("rows, in the kernel (80", str(self.widget.Information.keeps_rows))
         self.assertIn("Average sensitivity", self.output("coefficients").domain)
 
     def test_selection_and_bootstrap(self):

@@ -8,7 +8,7 @@ from Orange.base import Model
 from Orange.widgets.tests.utils import simulate
 
 from orangecontrib.discern import CanonicalShrinkageLearner, GDALearner, MultiLabelWrapper
-from orangecontrib.discern.modelling.coefficients import CoefficientMatrix
+from orangecontrib.discern.modelling.heatmap import CoefficientMatrix
 from orangecontrib.discern.widgets.common.plots import GREY
 from orangecontrib.discern.widgets.owcoefficientheatmap import OWCoefficientHeatmap
 from tests.widgets.base import (

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import scipy.sparse as sp
 
-from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks
+from .arrays import Array, Matrix, chunks
 
 FEWEST_PARAMETERS = 30
 MOST_COPIES = 10

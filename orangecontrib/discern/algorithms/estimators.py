@@ -1,5 +1,7 @@
-"""What the estimators share, in terms that every supported scikit-learn understands."""
+"""What the estimators share: checks of parameters and input, for any supported scikit-learn."""
 
+from collections.abc import Collection
+from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,7 +9,20 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import validation
 from sklearn.utils.multiclass import check_classification_targets
 
-from orangecontrib.discern.algorithms.arrays import Array, Matrix, checked_weights
+from .arrays import Array, Matrix, checked_weights
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    """Refuse a value that is not one of the choices."""
+    if value not in list(choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_count(name: str, value: object, least: int = 1, words: Collection[str] = ()) -> None:
+    """Refuse a value that is neither a whole number from `least` up nor one of the words."""
+    if value not in list(words) and not (isinstance(value, Integral) and int(value) >= least):
+        also = "".join(f"{word!r} or " for word in words)
+        raise ValueError(f"{name} must be {also}a whole number from {least} up, not {value!r}.")
 
 
 class Estimator(BaseEstimator):

@@ -6,7 +6,7 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import euclidean_distances
 from sklearn.preprocessing import normalize
 
-from orangecontrib.discern.algorithms.arrays import Array
+from .arrays import Array
 
 MOST_CLUSTERED = 2500
 """Clustering takes quadratic time and memory; weaker rows follow the clustered ones."""

@@ -7,7 +7,8 @@ import numpy as np
 from Orange.data import Domain, Table, Variable
 
 from orangecontrib.discern.algorithms.arrays import dense
-from orangecontrib.discern.data.wording import shown
+
+from .wording import shown
 
 ROWS_EXAMINED = 200
 COLUMNS_EXAMINED = 60

@@ -9,7 +9,8 @@ import pandas as pd
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table
 
 from orangecontrib.discern.algorithms.arrays import Array
-from orangecontrib.discern.data.wording import inert
+
+from .wording import inert
 
 
 def column_table(name: str, columns: Mapping[str, Sequence[Any] | Array]) -> Table:

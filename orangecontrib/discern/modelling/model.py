@@ -2,18 +2,20 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from Orange.base import Model
-from Orange.data import Domain, Instance, Table, Variable, table_from_frame
+from Orange.data import ContinuousVariable, Domain, Instance, Table, Variable, table_from_frame
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix
 from orangecontrib.discern.data.wording import name_list
-from orangecontrib.discern.modelling.features import FeatureCoder
-from orangecontrib.discern.modelling.matching import values_of
+
+from .features.coding import FeatureCoder
+from .features.matching import lineage, values_of
+from .privacy import keeps_rows
 
 NewData: TypeAlias = Table | Instance | pd.DataFrame | Matrix
 
@@ -26,10 +28,42 @@ class CodedModel(Model):
 
     def __init__(self, features: FeatureCoder, targets: Sequence[Variable], source: Domain) -> None:
         self.features = features
-        attributes = features.variables
-        if len(attributes) == len(source.attributes):  # so that bare numbers have one meaning
-            attributes = source.attributes
-        super().__init__(Domain(attributes, targets), source)
+        # A categorical column that is not used may hold names, so only its place is kept.
+        used = lineage(features.variables) if source.has_discrete_attributes() else set()
+        columns = [
+            v if v.is_continuous or v.name in used else ContinuousVariable(v.name)
+            for v in source.attributes
+        ]
+        # Where they are as many, bare numbers must have one meaning.
+        same = len(features.variables) == len(columns)
+        super().__init__(
+            Domain(columns if same else features.variables, targets), Domain(columns, targets)
+        )
+
+    def __reduce__(self) -> Any:
+        from orangecontrib.discern.modelling.storage import reduced  # it imports every model
+
+        return reduced(self)
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__ = vars(self).copy()
+        return twin
+
+    def row_holders(self) -> list[str]:
+        """Name the parts that need training rows, and so keep them when saved."""
+        derived = [variable for variable in self.features.variables if variable.compute_value]
+        return ["the preprocessor"] if keeps_rows(derived) else []
+
+    @property
+    def keeps_rows(self) -> bool:
+        """Whether the saved model holds training rows."""
+        return bool(self.row_holders())
+
+    def privacy_note(self) -> str:
+        """Say where the saved model holds training rows; nothing if it holds none."""
+        holders = " and ".join(self.row_holders())
+        return holders and f"A saved model keeps training rows, in {holders}."
 
     def table(self, data: NewData) -> Table:
         """Return new data as a table."""

@@ -1,6 +1,6 @@
 """The Discern category of Orange Canvas."""
 
-from orangecontrib.discern.widgets.help import HelpLocations
+from .help import HelpLocations
 
 NAME = "Discern"
 DESCRIPTION = "Classifiers that can be explained, for multi-label data and spectra."

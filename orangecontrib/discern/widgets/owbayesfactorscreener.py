@@ -9,10 +9,6 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
 from orangecontrib.discern.algorithms.discriminant.partitions import PAIRS, TWO_BLOCKS
-from orangecontrib.discern.modelling.discriminant.overviews import (
-    ScreeningOverview,
-    screening_overview,
-)
 from orangecontrib.discern.modelling.discriminant.screeners import (
     BayesFactorScreener,
     KolmogorovScreener,
@@ -20,17 +16,16 @@ from orangecontrib.discern.modelling.discriminant.screeners import (
     Screener,
     in_words,
 )
-from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
-from orangecontrib.discern.widgets.common.controls import (
-    Choice,
-    check_box,
-    spin,
-    stacked,
-    text_label,
+from orangecontrib.discern.modelling.discriminant.screening_overview import (
+    ScreeningOverview,
+    screening_overview,
 )
-from orangecontrib.discern.widgets.common.report import report_items, report_table
-from orangecontrib.discern.widgets.common.tables import ColumnsView
-from orangecontrib.discern.widgets.views.spectra import VariablePlot
+
+from .common.background import BackgroundWidget, Job
+from .common.columns import ColumnsView
+from .common.controls import Choice, check_box, spin, stacked, text_label
+from .common.report import report_items, report_table
+from .views.spectra import VariablePlot
 
 METHODS = {"bayes": "Bayes factors", "kolmogorov": "Kolmogorov filter"}
 HINTS = {

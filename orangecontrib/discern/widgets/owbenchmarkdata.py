@@ -9,14 +9,12 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Msg, Output, OWWidget
 
-from orangecontrib.discern.data.catalogue import BENCHMARKS, load_benchmark
-from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
-from orangecontrib.discern.widgets.common.controls import (
-    button,
-    text_label,
-)
-from orangecontrib.discern.widgets.common.report import report_items
-from orangecontrib.discern.widgets.common.tables import ColumnsView
+from orangecontrib.discern.data.benchmarks.catalogue import BENCHMARKS, load_benchmark
+
+from .common.background import BackgroundWidget, Job
+from .common.columns import ColumnsView
+from .common.controls import button, text_label
+from .common.report import report_items
 
 NAMES = list(BENCHMARKS)
 

@@ -12,20 +12,17 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangecontrib.discern.algorithms.progress import Progress, portion
 from orangecontrib.discern.data.wording import name_list
 from orangecontrib.discern.modelling.multilabel.feature_selector import MultiLabelFeatureSelector
-from orangecontrib.discern.modelling.multilabel.shrinkage import CanonicalShrinkageLearner
-from orangecontrib.discern.modelling.multilabel.shrinkage_model import CanonicalShrinkageModel
-from orangecontrib.discern.modelling.multilabel.shrinkage_summary import choices
-from orangecontrib.discern.widgets.common.background import Job, explained
-from orangecontrib.discern.widgets.common.controls import (
-    Choice,
-    button,
-    check_box,
-    spin,
-    text_label,
+from orangecontrib.discern.modelling.multilabel.shrinkage import (
+    CanonicalShrinkageLearner,
+    CanonicalShrinkageModel,
+    choices,
 )
-from orangecontrib.discern.widgets.common.learner import LearnerWidget
-from orangecontrib.discern.widgets.common.report import report_text
-from orangecontrib.discern.widgets.views.canonical import CanonicalPlot
+
+from .common.background import Job, explained
+from .common.controls import Choice, button, check_box, spin, text_label
+from .common.learner import LearnerWidget
+from .common.report import report_text
+from .views.canonical import CanonicalPlot
 
 SHRINKAGES = {
     "auto": "Automatic",

@@ -12,16 +12,11 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangecontrib.discern.algorithms.progress import Progress
 from orangecontrib.discern.data.wording import name_list
 from orangecontrib.discern.modelling.heatmap import Display, Heatmap, coefficients_of
-from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
-from orangecontrib.discern.widgets.common.controls import (
-    Choice,
-    button,
-    check_box,
-    spin,
-    text_label,
-)
-from orangecontrib.discern.widgets.common.report import report_items
-from orangecontrib.discern.widgets.views.heatmap import HeatmapView
+
+from .common.background import BackgroundWidget, Job
+from .common.controls import Choice, button, check_box, spin, text_label
+from .common.report import report_items
+from .views.heatmap import HeatmapView
 
 QUANTITIES = {"values": "Coefficients", "t_values": "t-values"}
 COLUMN_ORDERS = {"data": "As in the data", "strength": "Strongest first", "clustered": "Clustered"}

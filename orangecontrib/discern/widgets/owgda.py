@@ -12,26 +12,21 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.discern.algorithms.discriminant.classifier import MAX_MEMBERS
 from orangecontrib.discern.data.wording import name_list
-from orangecontrib.discern.modelling.discriminant.gda import GDALearner
-from orangecontrib.discern.modelling.discriminant.overviews import (
+from orangecontrib.discern.modelling.discriminant.gaussian import GDALearner
+from orangecontrib.discern.modelling.discriminant.gaussian_overview import (
     ATYPICAL,
     GDAOverview,
     gda_overview,
 )
-from orangecontrib.discern.widgets.common.background import Job
-from orangecontrib.discern.widgets.common.controls import (
-    Choice,
-    check_box,
-    spin,
-    stacked,
-    text_label,
-)
-from orangecontrib.discern.widgets.common.learner import LearnerWidget
-from orangecontrib.discern.widgets.common.plots import Plot
-from orangecontrib.discern.widgets.common.report import report_table, report_text
-from orangecontrib.discern.widgets.common.tables import ColumnsView
-from orangecontrib.discern.widgets.views.directions import DirectionsPlot
-from orangecontrib.discern.widgets.views.spectra import VariablePlot
+
+from .common.background import Job
+from .common.columns import ColumnsView
+from .common.controls import Choice, check_box, spin, stacked, text_label
+from .common.learner import LearnerWidget
+from .common.plots import Plot
+from .common.report import report_table, report_text
+from .views.directions import DirectionsPlot
+from .views.spectra import VariablePlot
 
 COVARIANCES = {
     "auto": "Automatic",

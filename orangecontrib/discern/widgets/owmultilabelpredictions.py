@@ -13,14 +13,11 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangecontrib.discern.algorithms.progress import Progress
 from orangecontrib.discern.data.wording import name_list
 from orangecontrib.discern.modelling.multilabel.predictions import Explanation, PredictedData
-from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
-from orangecontrib.discern.widgets.common.controls import (
-    Choice,
-    stacked,
-    text_label,
-)
-from orangecontrib.discern.widgets.common.report import report_items, report_table
-from orangecontrib.discern.widgets.views.predictions import ContributionPlot, PredictionsView
+
+from .common.background import BackgroundWidget, Job
+from .common.controls import Choice, stacked, text_label
+from .common.report import report_items, report_table
+from .views.predictions import ContributionPlot, PredictionsView
 
 LIKELIEST = {"": "(the row's likeliest)"}
 

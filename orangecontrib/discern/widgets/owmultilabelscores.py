@@ -20,17 +20,12 @@ from orangecontrib.discern.modelling.multilabel.results import (
     Evaluation,
     LearnerResult,
 )
-from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
-from orangecontrib.discern.widgets.common.controls import (
-    Choice,
-    check_box,
-    spin,
-    stacked,
-    text_label,
-)
-from orangecontrib.discern.widgets.common.report import report_items, report_table
-from orangecontrib.discern.widgets.common.tables import ColumnsView
-from orangecontrib.discern.widgets.views.scores import ScoresView, hints
+
+from .common.background import BackgroundWidget, Job
+from .common.columns import ColumnsView
+from .common.controls import Choice, check_box, spin, stacked, text_label
+from .common.report import report_items, report_table
+from .views.scores import ScoresView, hints
 
 NO_GROUP = {"": "(no groups)"}
 

@@ -8,21 +8,18 @@ from Orange.base import Learner
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Msg
+from Orange.widgets.widget import Input
 
 from orangecontrib.discern.algorithms.progress import Progress
-from orangecontrib.discern.modelling.multilabel.wrapper import (
+from orangecontrib.discern.modelling.multilabel.baselines import (
     METHODS,
     MultiLabelWrapper,
     WrapperModel,
 )
-from orangecontrib.discern.widgets.common.background import Job
-from orangecontrib.discern.widgets.common.controls import (
-    Choice,
-    spin,
-    text_label,
-)
-from orangecontrib.discern.widgets.common.learner import LearnerWidget
+
+from .common.background import Job
+from .common.controls import Choice, spin, text_label
+from .common.learner import LearnerWidget
 
 EXPLANATIONS = {
     "relevance": "One classifier is fitted for each label, on its own.",
@@ -51,9 +48,6 @@ class OWMultiLabelWrapper(LearnerWidget):
 
     class Inputs(LearnerWidget.Inputs):
         base_learner = Input("Base Learner", Learner, default=True)
-
-    class Information(LearnerWidget.Information):
-        keeps_rows = Msg("The base learner keeps training rows, so a saved model contains them.")
 
     method: str = Setting("relevance")
     chains: int = Setting(10)
@@ -96,9 +90,6 @@ class OWMultiLabelWrapper(LearnerWidget):
 
     def fit_job(self, learner: MultiLabelWrapper, data: Table) -> Job:
         return partial(run, learner, data)
-
-    def show_fit(self) -> None:
-        self.Information.keeps_rows(shown=bool(self.outcome and self.outcome.model.keeps_rows))
 
     def described_settings(self) -> dict[str, object]:
         size = {"chains": {"Chains": self.chains}, "forest": {"Trees": self.trees}}

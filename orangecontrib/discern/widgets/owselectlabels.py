@@ -13,21 +13,23 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
 from orangecontrib.discern.algorithms.progress import Progress, portion
-from orangecontrib.discern.data.candidates import Candidate, Reading, find_candidates, propose
-from orangecontrib.discern.data.label_statistics import LabelStatistics, label_statistics
-from orangecontrib.discern.data.labels import Coding
-from orangecontrib.discern.data.selection import select_labels
-from orangecontrib.discern.data.tags import Tags
-from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
-from orangecontrib.discern.widgets.common.controls import (
-    button,
-    spin,
-    text_label,
+from orangecontrib.discern.data.labels.coding import Coding
+from orangecontrib.discern.data.labels.selection import (
+    Candidate,
+    Reading,
+    find_candidates,
+    propose,
+    select_labels,
 )
-from orangecontrib.discern.widgets.common.report import report_items, report_table
-from orangecontrib.discern.widgets.common.tables import ColumnsView
-from orangecontrib.discern.widgets.views.cooccurrence import CooccurrencePlot
-from orangecontrib.discern.widgets.views.label_columns import LabelColumns, in_words
+from orangecontrib.discern.data.labels.statistics import LabelStatistics, label_statistics
+from orangecontrib.discern.data.labels.tags import Tags
+
+from .common.background import BackgroundWidget, Job
+from .common.columns import ColumnsView
+from .common.controls import button, spin, text_label
+from .common.report import report_items, report_table
+from .views.cooccurrence import CooccurrencePlot
+from .views.label_columns import LabelColumns, in_words
 
 Saved = Mapping[str, Mapping[str, Any]]
 """By column name: the values the column had, and the fields of the reading the user gave it."""

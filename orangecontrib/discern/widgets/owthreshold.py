@@ -10,23 +10,18 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
-from orangecontrib.discern.algorithms.multilabel.thresholds import TUNED, HeldOutDecisions
+from orangecontrib.discern.algorithms.multilabel.thresholds.methods import TUNED, HeldOutDecisions
 from orangecontrib.discern.algorithms.progress import Progress, portion
 from orangecontrib.discern.data.tables import column_table
-from orangecontrib.discern.modelling.multilabel.base import MultiLabelModel
-from orangecontrib.discern.modelling.multilabel.scoring import ScoredModel
+from orangecontrib.discern.modelling.multilabel.base import MultiLabelModel, ScoredModel
 from orangecontrib.discern.modelling.multilabel.threshold import ThresholdLearner, threshold_columns
-from orangecontrib.discern.widgets.common.background import Job
-from orangecontrib.discern.widgets.common.controls import (
-    Choice,
-    button,
-    spin,
-    text_label,
-)
-from orangecontrib.discern.widgets.common.learner import LearnerWidget
-from orangecontrib.discern.widgets.common.report import report_table
-from orangecontrib.discern.widgets.common.tables import ColumnsView
-from orangecontrib.discern.widgets.views.threshold import ThresholdPlot
+
+from .common.background import Job
+from .common.columns import ColumnsView
+from .common.controls import Choice, button, spin, text_label
+from .common.learner import LearnerWidget
+from .common.report import report_table
+from .views.threshold import ThresholdPlot
 
 METHODS = {
     "auto": "Automatic",

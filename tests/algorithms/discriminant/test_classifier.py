@@ -158,3 +158,11 @@ def test_progress_can_interrupt(settings):
     with pytest.raises(KeyboardInterrupt):
         GaussianDiscriminant(**settings).fit(*shifted(), progress)
     assert 0 <= min(seen) < max(seen) < 0.95
+
+
+@pytest.mark.parametrize("covariance", ["EEE", "VVV"])
+def test_copies_leave_the_model_as_it_was(covariance):
+    X, y = shifted(60, 100)
+    once = GaussianDiscriminant(covariance).fit(X, y)
+    thrice = GaussianDiscriminant(covariance).fit(np.repeat(X, 3, axis=0), np.repeat(y, 3))
+    np.testing.assert_allclose(thrice.predict_proba(X), once.predict_proba(X), atol=1e-8)

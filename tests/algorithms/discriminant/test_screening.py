@@ -8,13 +8,11 @@ from sklearn.pipeline import make_pipeline
 
 from orangecontrib.discern.algorithms.discriminant import partitions
 from orangecontrib.discern.algorithms.discriminant.classifier import GaussianDiscriminant
-from orangecontrib.discern.algorithms.discriminant.evidence import (
-    kolmogorov_statistics,
-    log_bayes_factors,
-)
 from orangecontrib.discern.algorithms.discriminant.screening import (
     BayesFactorScreen,
     KolmogorovScreen,
+    kolmogorov_statistics,
+    log_bayes_factors,
     round_robin,
 )
 from tests.algorithms.discriminant.simulated import shifted

@@ -3,8 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from orangecontrib.discern.algorithms.multilabel.regression import fit_regression
-from orangecontrib.discern.algorithms.multilabel.settings import Settings
+from orangecontrib.discern.algorithms.multilabel.regression import Regressions, Settings
 
 
 def simulate(rows=200, features=10, labels=4, seed=0, rank=2, signal=4, cut=0.5):
@@ -26,7 +25,7 @@ def texts(rows=300, words=120, labels=5, seed=0):
 
 
 def fit(X, Y, weights=None, **settings):
-    return fit_regression(X, Y, weights, Settings(**settings))
+    return Regressions(X, Y, weights).fit(Settings(**settings))
 
 
 def standardised(X):

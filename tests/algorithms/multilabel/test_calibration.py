@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from orangecontrib.discern.algorithms.multilabel.estimator import CanonicalShrinkageClassifier
-from orangecontrib.discern.algorithms.multilabel.ridge import choice
-from orangecontrib.discern.algorithms.multilabel.targets import Targets
+from orangecontrib.discern.algorithms.ridge import solvers
+from orangecontrib.discern.algorithms.ridge.targets import Targets
 from tests.algorithms.multilabel.samples import texts
 
 
@@ -18,7 +18,7 @@ def test_labels_with_few_positives_stay_near_their_prevalence(solver, monkeypatc
     ):
         rare[rows, label] = 1
     if solver == "iterative":
-        monkeypatch.setattr(choice, "DIRECT_SIZE", 5)
+        monkeypatch.setattr(solvers, "DIRECT_SIZE", 5)
     fitted = CanonicalShrinkageClassifier().fit(X[:500], np.hstack([Y, rare])[:500])
     chances = fitted.predict_proba(X[500:])[:, 5:]
     np.testing.assert_allclose(chances.mean(axis=0), rare[:500].mean(axis=0), atol=1e-4)

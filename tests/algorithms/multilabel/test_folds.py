@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
-from orangecontrib.discern.algorithms.multilabel.folds import grouped_folds, stratified_folds
+from orangecontrib.discern.algorithms.multilabel.measures.folds import (
+    grouped_folds,
+    stratified_folds,
+)
 
 
 def labels(seed, rows=500):

@@ -7,9 +7,9 @@ from scipy import stats
 from sklearn.feature_selection import f_regression
 
 from orangecontrib.discern import load_benchmark
-from orangecontrib.discern.algorithms.multilabel.association import association
 from orangecontrib.discern.algorithms.multilabel.inference import benjamini_hochberg
-from orangecontrib.discern.algorithms.multilabel.ridge import choice
+from orangecontrib.discern.algorithms.multilabel.selection import association
+from orangecontrib.discern.algorithms.ridge import solvers
 from tests.algorithms.multilabel.samples import fit, simulate
 
 
@@ -89,7 +89,7 @@ def test_coincidences_of_rare_words_and_rare_labels_are_not_discoveries(sparse):
     X[:, 0] = Y[:, 0]
     X = sp.csr_array(X) if sparse else X.astype(float)
     inference = fit(X, Y.astype(float), ridge=500)[0].inference.get()
-    by_student = benjamini_hochberg(2 * stats.t.sf(np.abs(inference.t_values), inference.df))
+    by_student = benjamini_hochberg(2 * stats.t.sf(np.abs(inference.t_values), 1490))
     assert (by_student[1:] < 0.05).sum() > 50
     assert (inference.q_values[1:] < 0.05).sum() <= 1
     assert inference.q_values[0, 0] < 0.001
@@ -107,8 +107,8 @@ def test_a_feature_that_sets_the_weights_passes_no_more_often():
 
 def test_many_p_values_are_students():
     X, Y = simulate(1500, 500, 220, cut=0)
-    inference = fit(X, Y, shrinkage="ols", ridge=10)[0].inference.get()
-    expected = 2 * stats.t.sf(np.abs(inference.t_values), inference.df)
+    inference = fit(X, Y, shrinkage="ols", ridge=0)[0].inference.get()
+    expected = 2 * stats.t.sf(np.abs(inference.t_values), 999)
     np.testing.assert_allclose(inference.p_values, expected, rtol=1e-4)
 
 
@@ -139,7 +139,7 @@ def test_intervals_for_shuffled_outcomes_exclude_zero_once_in_twenty(real_data):
 )
 def test_editing_the_data_after_a_fit_changes_nothing(case, monkeypatch):
     if case == "iterative":
-        monkeypatch.setattr(choice, "DIRECT_SIZE", 5)
+        monkeypatch.setattr(solvers, "DIRECT_SIZE", 5)
 
     def answers(edit):
         X, Y = simulate(*{"large": (3000, 100), "wide": (60, 5000)}.get(case, (200, 30)))

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 from sklearn import metrics
 
-from orangecontrib.discern.algorithms.multilabel.measures import (
+from orangecontrib.discern.algorithms.multilabel.measures.scoring import (
     label_scores,
     multilabel_scores,
     paper_measures,

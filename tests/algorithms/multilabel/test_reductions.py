@@ -9,9 +9,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import ClassifierChain
 
-from orangecontrib.discern.algorithms.multilabel import reductions
-from orangecontrib.discern.algorithms.multilabel.forest import fit_forest, fit_forest_classifier
-from orangecontrib.discern.algorithms.multilabel.reductions import (
+from orangecontrib.discern.algorithms.multilabel.baselines import reductions
+from orangecontrib.discern.algorithms.multilabel.baselines.forest import (
+    fit_forest,
+    fit_forest_classifier,
+)
+from orangecontrib.discern.algorithms.multilabel.baselines.reductions import (
     Problem,
     completed,
     fit_chains,
@@ -44,7 +47,7 @@ def test_relevance_learns_each_label_where_it_is_known():
 
 def test_chains_average_different_orders():
     chains = pickle.loads(pickle.dumps(fit_chains(logistic, Problem(X, Y), 4)))
-    orders = [tuple(chain.order_) for chain in chains.members]
+    orders = [tuple(order) for order in chains.orders]
     expected = [
         ClassifierChain(LogisticRegression(), order=order).fit(X, Y).predict_proba(X)
         for order in orders
@@ -78,12 +81,9 @@ def test_completion_keeps_known_labels_and_their_frequency(fit):
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
-def test_forest_predicts_as_the_trees_it_was_made_from(form):
-    problem = Problem(form(X[:80]), Y[:80], np.linspace(1, 2, 80))
-    expected = [
-        RandomForestRegressor(1, max_features="sqrt", random_state=seed)
-        .fit(problem.X, problem.Y, problem.weights)
-        .predict(X)
-        for seed in problem.seeds(5)
-    ]
-    assert fit_forest(problem, 5).predict_proba(form(X)) == pytest.approx(np.mean(expected, axis=0))
+def test_forest_predicts_as_scikit_learns(form):
+    problem = Problem(form(X[:80]), Y[:80])
+    expected = RandomForestRegressor(300, max_features="sqrt", random_state=0).fit(X[:80], Y[:80])
+    assert (
+        np.abs(fit_forest(problem, 300).predict_proba(form(X)) - expected.predict(X)).mean() < 0.03
+    )

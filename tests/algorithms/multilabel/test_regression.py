@@ -1,4 +1,5 @@
 import pickle
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -11,10 +12,10 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KernelCenterer, StandardScaler
 
+from orangecontrib.discern.algorithms.multilabel import regression as fitting
 from orangecontrib.discern.algorithms.multilabel.estimator import CanonicalShrinkageClassifier
-from orangecontrib.discern.algorithms.multilabel.ridge import choice
-from orangecontrib.discern.algorithms.multilabel.settings import Settings
-from orangecontrib.discern.algorithms.sharing import shared_work
+from orangecontrib.discern.algorithms.multilabel.regression import Settings
+from orangecontrib.discern.algorithms.ridge import solvers
 from tests.algorithms.multilabel.samples import fit, simulate, standardised, texts
 
 KINDS = ["auto", "cw", "ficyreg", "rr", "ols"]
@@ -169,7 +170,7 @@ def test_kernels_learn_what_no_line_can(landmarks):
 def test_the_iterative_solver_tunes_as_well_as_the_direct(monkeypatch):
     X, Y = texts(1500)
     direct = CanonicalShrinkageClassifier().fit(X[:1000], Y[:1000]).score(X[1000:], Y[1000:])
-    monkeypatch.setattr(choice, "DIRECT_SIZE", 5)
+    monkeypatch.setattr(solvers, "DIRECT_SIZE", 5)
     iterative = CanonicalShrinkageClassifier().fit(X[:1000], Y[:1000]).score(X[1000:], Y[1000:])
     assert iterative == pytest.approx(direct, abs=0.02)
 
@@ -187,11 +188,13 @@ def test_works_in_scikit_learn_and_on_memory_maps(tmp_path):
         mapped.fit(X, Y * 2)
 
 
-def test_shared_work_changes_no_result():
+def test_kinds_of_shrinkage_share_one_ridge_fit_and_change_no_result(monkeypatch):
     X, Y = simulate()
     alone = [fit(X, Y, shrinkage=kind, ridge=0)[0].coefficients for kind in KINDS]
-    with shared_work():
-        together = [fit(X, Y, shrinkage=kind, ridge=0)[0].coefficients for kind in KINDS]
+    monkeypatch.setattr(fitting, "tune_ridge", tuning := Mock(wraps=fitting.tune_ridge))
+    fits = fitting.Regressions(X, Y, None)
+    together = [fits.fit(Settings(kind, 0))[0].coefficients for kind in KINDS]
+    assert tuning.call_count == 1
     np.testing.assert_array_equal(alone, together)
 
 

@@ -6,15 +6,14 @@ import scipy.sparse as sp
 from scipy.special import expit
 from sklearn.linear_model import Ridge
 
-from orangecontrib.discern.algorithms.multilabel import products
-from orangecontrib.discern.algorithms.multilabel.design import FeatureDesign
-from orangecontrib.discern.algorithms.multilabel.ridge import choice
-from orangecontrib.discern.algorithms.multilabel.ridge.dual import DualSolver
-from orangecontrib.discern.algorithms.multilabel.ridge.iterative import IterativeSolver
-from orangecontrib.discern.algorithms.multilabel.ridge.patterns import PatternSolver
-from orangecontrib.discern.algorithms.multilabel.ridge.primal import PrimalSolver
-from orangecontrib.discern.algorithms.multilabel.targets import Targets
+from orangecontrib.discern.algorithms import products
 from orangecontrib.discern.algorithms.progress import silent
+from orangecontrib.discern.algorithms.ridge import solvers
+from orangecontrib.discern.algorithms.ridge.design import FeatureDesign
+from orangecontrib.discern.algorithms.ridge.direct import DualSolver, PrimalSolver
+from orangecontrib.discern.algorithms.ridge.iterative import IterativeSolver
+from orangecontrib.discern.algorithms.ridge.solvers import PatternSolver
+from orangecontrib.discern.algorithms.ridge.targets import Targets
 from tests.algorithms.multilabel.samples import fit as regress
 from tests.algorithms.multilabel.samples import simulate
 
@@ -49,7 +48,7 @@ def reference(Z, targets, label, without=()):
 @pytest.mark.parametrize("features", [8, 70])
 def test_direct_solvers(features, sparse, weighted, gaps):
     design, targets, Z = problem(features, sparse, weighted, gaps)
-    solver = choice.make_solver(design, targets, silent)
+    solver = solvers.make_solver(design, targets, silent)
     assert type(solver) is (
         PatternSolver if gaps else DualSolver if features > 40 else PrimalSolver
     )
@@ -67,7 +66,7 @@ def test_direct_solvers(features, sparse, weighted, gaps):
 @pytest.mark.parametrize("features", [8, 70])
 def test_degrees_of_freedom_and_variances_match_the_hat_matrix(features, sparse):
     design, targets, Z = problem(features, sparse, weighted=True, gaps=False)
-    fit = choice.make_solver(design, targets, silent).fit(RIDGE, silent)
+    fit = solvers.make_solver(design, targets, silent).fit(RIDGE, silent)
     roots = np.sqrt(targets.weights)[:, None]
     centred = (Z - np.average(Z, 0, targets.weights)) * roots
     smoother = np.linalg.solve(centred.T @ centred + RIDGE * np.eye(features), centred.T)
@@ -83,9 +82,9 @@ def test_degrees_of_freedom_and_variances_match_the_hat_matrix(features, sparse)
 @pytest.mark.parametrize("gaps", [False, True])
 @pytest.mark.parametrize("sparse", [False, True])
 def test_iterative_solver(sparse, gaps, monkeypatch):
-    monkeypatch.setattr(choice, "DIRECT_SIZE", 5)
+    monkeypatch.setattr(solvers, "DIRECT_SIZE", 5)
     design, targets, Z = problem(30, sparse, True, gaps, rows=100)
-    solver = choice.make_solver(design, targets, silent)
+    solver = solvers.make_solver(design, targets, silent)
     assert isinstance(solver, IterativeSolver)
     fit = solver.fit(RIDGE, silent)
     for label in range(3):
@@ -99,9 +98,9 @@ def test_iterative_solver(sparse, gaps, monkeypatch):
 @pytest.mark.parametrize("weighted", [False, True])
 def test_the_iterative_solver_estimates_the_variances(weighted, monkeypatch):
     design, targets, _ = problem(150, True, weighted, False, rows=200)
-    exact = choice.make_solver(design, targets, silent).fit(RIDGE, silent).variances(silent)
-    monkeypatch.setattr(choice, "DIRECT_SIZE", 5)
-    estimate = choice.make_solver(design, targets, silent).fit(RIDGE, silent).variances(silent)
+    exact = solvers.make_solver(design, targets, silent).fit(RIDGE, silent).variances(silent)
+    monkeypatch.setattr(solvers, "DIRECT_SIZE", 5)
+    estimate = solvers.make_solver(design, targets, silent).fit(RIDGE, silent).variances(silent)
     ratios = estimate.factors / exact.factors
     assert ratios.mean() == pytest.approx(1, abs=0.06)
     assert ratios.var() == pytest.approx(2 / estimate.factor_df, rel=0.4)

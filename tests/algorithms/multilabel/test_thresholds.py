@@ -3,7 +3,10 @@ import pytest
 from scipy.special import expit
 
 from orangecontrib.discern import multilabel_scores
-from orangecontrib.discern.algorithms.multilabel.thresholds import HeldOutDecisions, Thresholding
+from orangecontrib.discern.algorithms.multilabel.thresholds.methods import (
+    HeldOutDecisions,
+    Thresholding,
+)
 from tests.algorithms.multilabel.samples import fit, simulate
 
 METHODS = ["auto", "quantile", "optimised", "transfer", "fixed"]

@@ -6,33 +6,16 @@ from typing import Self
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
-from orangecontrib.discern.algorithms.copies import distinct_rows
-from orangecontrib.discern.algorithms.discriminant.covariance import (
-    MCLUST_MODELS,
-    POOLED_MODELS,
-    SHRUNK,
-    is_diagonal,
-)
-from orangecontrib.discern.algorithms.discriminant.ensemble import Ensemble, Plan
-from orangecontrib.discern.algorithms.discriminant.fitted import Discriminant
-from orangecontrib.discern.algorithms.discriminant.inputs import (
-    Sample,
-    prepared,
-    training_arrays,
-)
-from orangecontrib.discern.algorithms.discriminant.replicates import specimens
-from orangecontrib.discern.algorithms.discriminant.search import SEARCHES, Recipe
-from orangecontrib.discern.algorithms.discriminant.summary import describe
-from orangecontrib.discern.algorithms.discriminant.tuning import (
-    Refit,
-    best_trial,
-    candidate_plans,
-    try_plans,
-)
-from orangecontrib.discern.algorithms.estimators import Estimator
-from orangecontrib.discern.algorithms.options import check_choice, check_count
-from orangecontrib.discern.algorithms.progress import Progress, portion, silent
+from ..arrays import Array, Matrix, dense
+from ..copies import distinct_rows
+from ..estimators import Estimator, check_choice, check_count
+from ..progress import Progress, portion, silent
+from .committee import Discriminant, Ensemble, Method
+from .covariance import MCLUST_MODELS, POOLED_MODELS, SHRUNK, is_diagonal
+from .model_selection import Refit, best_validation, candidate_methods, validate_methods
+from .sample import Sample, prepared, training_arrays
+from .stepwise import SEARCHES, Selection
+from .summary import describe
 
 COVARIANCES = ("auto", SHRUNK, *MCLUST_MODELS)
 MAX_MEMBERS = 1000
@@ -57,6 +40,17 @@ class GaussianDiscriminant(ClassifierMixin, Estimator):
     steps_ : the accepted steps of the search; none for a committee
     discriminant_ : the fitted model on the selected columns
     description_ : what `summary` says of the fit
+
+    Examples
+    --------
+    >>> oils, _ = load_benchmark("simulated-oils")
+    >>> GaussianDiscriminant("EEE").fit(oils.X, oils.Y).predict_proba(oils.X).shape
+    (160, 4)
+
+    References
+    ----------
+    Murphy, Dean and Raftery (2010). Variable selection and updating in model-based discriminant
+    analysis for high dimensional data with food authenticity applications.
     """
 
     def __init__(
@@ -96,16 +90,15 @@ class GaussianDiscriminant(ClassifierMixin, Estimator):
         Z, centre, scale = prepared(X, portion(progress, 0, 0.05))
         sample = Sample(Z, codes[rows], scale, weights=weights)
         refitted = refit and (lambda seen: refit(rows[seen])[rows])
-        if self.search or self.committee or self.covariance == "auto":
-            sample = replace(sample, specimens=specimens(sample))
-
-        plans = candidate_plans(sample, self.covariance, self.search, self.committee)
-        trials = []
-        if len(plans) > 1 or refit:
-            trials = try_plans(sample, plans, self.seed, portion(progress, 0.05, 0.65), refitted)
-        best = best_trial(trials) if trials else None
-        plan = best.plan if best else plans[0]
-        ensemble = plan.fit(sample, (self.seed,), portion(progress, 0.65, 0.95))
+        methods = candidate_methods(sample, self.covariance, self.search, self.committee)
+        validations = []
+        if len(methods) > 1 or refit:
+            validations = validate_methods(
+                sample, methods, self.seed, portion(progress, 0.05, 0.65), refitted
+            )
+        best = best_validation(validations) if validations else None
+        method = best.method if best else methods[0]
+        ensemble = method.fit(sample, (self.seed,), portion(progress, 0.65, 0.95))
         self.steps_ = ensemble.steps
         self.selected_, ensemble = _on_selected(ensemble, X.shape[1])
 
@@ -114,11 +107,15 @@ class GaussianDiscriminant(ClassifierMixin, Estimator):
         if best:
             model = replace(model, temperature=best.temperature, typical_range=best.typical_range())
         elif self.search:
-            fixed = Plan(Recipe(plan.recipe.model, None))
-            for trial in try_plans(sample.columns(self.selected_), [fixed], self.seed, finishing):
-                model = replace(model, typical_range=trial.typical_range())
+            fixed = Method(Selection(method.selection.model, None))
+            for validation in validate_methods(
+                sample.columns(self.selected_), [fixed], self.seed, finishing
+            ):
+                model = replace(model, typical_range=validation.typical_range())
         self.discriminant_ = model
-        self.description_ = describe(model, X[:, self.selected_], sample, plan, trials, finishing)
+        self.description_ = describe(
+            model, X[:, self.selected_], sample, method, validations, finishing
+        )
         return self
 
     def predict(self, X: Matrix) -> Array:

@@ -10,8 +10,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import gammaln
 
-from orangecontrib.discern.algorithms.arrays import Array
-from orangecontrib.discern.algorithms.progress import Progress, silent
+from ..arrays import Array
+from ..progress import Progress, silent
 
 MCLUST_MODELS = (
     *("EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE"),

@@ -5,16 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtrc
 
-from orangecontrib.discern.algorithms.arrays import Array
-from orangecontrib.discern.algorithms.discriminant.covariance import (
-    POOLED_MODELS,
-    SHRUNK,
-    fit_covariances,
-    is_diagonal,
-    needs_class_matrices,
-)
-from orangecontrib.discern.algorithms.discriminant.inputs import Sample
-from orangecontrib.discern.algorithms.progress import Progress, silent
+from ..arrays import Array
+from ..progress import Progress, silent
+from .covariance import POOLED_MODELS, SHRUNK, fit_covariances, is_diagonal, needs_class_matrices
+from .sample import Sample
 
 NEGLIGIBLE = 1e-10
 """A partial variance below this share of the variable's variance counts as zero."""

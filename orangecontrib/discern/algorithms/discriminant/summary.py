@@ -7,16 +7,12 @@ from textwrap import fill
 import numpy as np
 import pandas as pd
 
-from orangecontrib.discern.algorithms.arrays import Array
-from orangecontrib.discern.algorithms.discriminant.covariance import (
-    SHRUNK,
-    n_covariance_parameters,
-)
-from orangecontrib.discern.algorithms.discriminant.ensemble import Plan
-from orangecontrib.discern.algorithms.discriminant.fitted import Discriminant
-from orangecontrib.discern.algorithms.discriminant.inputs import Sample, memberships
-from orangecontrib.discern.algorithms.discriminant.tuning import FOLDS, Trial
-from orangecontrib.discern.algorithms.progress import Progress
+from ..arrays import Array
+from ..progress import Progress
+from .committee import Discriminant, Method
+from .covariance import SHRUNK, n_covariance_parameters
+from .model_selection import FOLDS, Validation
+from .sample import Sample, memberships
 
 LISTED_VARIABLES = 30
 
@@ -32,7 +28,7 @@ class Description:
     log_likelihood : of the labelled rows with their classes
     n_parameters : means, covariances and proportions; None for shrunk models and committees
     confusion : (true, predicted) counts of the labelled training rows
-    trials : the cross-validated error and Brier score of each method that was tried
+    validations : the cross-validated error and Brier score of each method that was tried
     """
 
     covariance: str
@@ -43,7 +39,7 @@ class Description:
     n_parameters: int | None
     confusion: Array
     brier_score: float
-    trials: dict[str, tuple[float, float]]
+    validations: dict[str, tuple[float, float]]
 
     def text(self, classes: Sequence[str], variables: Sequence[str], frequencies: Array) -> str:
         """Return the summary, given the names of the classes and the selected variables."""
@@ -69,8 +65,8 @@ class Description:
             f"Classification error = {1 - np.trace(self.confusion) / n:.4f}\n"
             f"Brier score          = {self.brier_score:.4f}",
         ]
-        if self.trials:
-            tried = pd.DataFrame(self.trials, ["Error", "Brier score"]).T.round(4)
+        if self.validations:
+            tried = pd.DataFrame(self.validations, ["Error", "Brier score"]).T.round(4)
             sections.append(
                 f"Methods compared by {FOLDS}-fold cross-validation:\n{tried.to_string()}\n"
                 "These leave out any earlier screening, so they can be optimistic."
@@ -93,30 +89,27 @@ def describe(
     model: Discriminant,
     values: Array,
     sample: Sample,
-    plan: Plan,
-    trials: Sequence[Trial],
+    method: Method,
+    validations: Sequence[Validation],
     progress: Progress,
 ) -> Description:
     """Describe `model` from its training rows' selected `values`, in their own units."""
     labelled = sample.codes >= 0
     values, codes = values[labelled], sample.codes[labelled]
-    method = str(plan)
-    if sample.specimens is not None:
-        method += f"; near-identical rows count as one, which leaves {sample.counts.sum()}"
     truth, probabilities = memberships(codes), model.probabilities(values, progress)
-    covariance, d, n_classes = plan.recipe.model, values.shape[1], truth.shape[1]
+    covariance, d, n_classes = method.selection.model, values.shape[1], truth.shape[1]
     n_parameters = None
-    if covariance != SHRUNK and not plan.size:
+    if covariance != SHRUNK and not method.size:
         n_parameters = n_classes * (d + 1) - 1 + n_covariance_parameters(covariance, d, n_classes)
     return Description(
         covariance=covariance,
-        method=method,
-        members=plan.size,
+        method=str(method),
+        members=method.size,
         n_unlabelled=int((~labelled).sum()),
         log_likelihood=model.log_likelihood(values, codes, progress),
         n_parameters=n_parameters,
         confusion=(truth.T @ np.eye(n_classes)[probabilities.argmax(axis=1)]).astype(int),
         # mclust halves the sum of squares, so that the score lies between 0 and 1.
         brier_score=float(((probabilities - truth) ** 2).sum(axis=1).mean() / 2),
-        trials={str(t.plan): (t.error, float(t.losses.mean() / 2)) for t in trials},
+        validations={str(t.method): (t.error, float(t.losses.mean() / 2)) for t in validations},
     )

@@ -1,12 +1,14 @@
-"""Canonical correlations between features and labels, and the shrinkage along them."""
+"""Canonical correlations between features and labels, and the shrinkage along them: B A D A^-1."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from orangecontrib.discern.algorithms.arrays import Array
-from orangecontrib.discern.algorithms.multilabel.products import independent_whitener
+from ..arrays import Array
+from ..products import independent_whitener
+from ..progress import Lazy, Progress
+from ..ridge.fit import RidgeFit, linear_scores
 
 KINDS = {"cw": "curds-and-whey", "ficyreg": "FICYREG", "rr": "reduced rank", "ols": "none"}
 
@@ -57,11 +59,11 @@ class Canonical:
 
 @dataclass(frozen=True)
 class Shrinkage:
-    """A kind from `KINDS`. `amount` scales the noise level in CW and FICYREG: 1 is the paper's."""
+    """A kind from `KINDS`. `note` qualifies it in words."""
 
     kind: str
-    amount: float = 1.0
     rank: int = 0
+    note: str = ""
 
     def factors(self, canonical: Canonical, df: float, rows: float) -> Array:
         """Return each direction's factor, for a fit with `df` effective features."""
@@ -71,15 +73,128 @@ class Shrinkage:
         if self.kind == "rr":
             return (np.arange(len(c2)) < self.rank).astype(float)
         if self.kind == "cw":
-            r = min(self.amount * df / rows, 1 - 1 / rows)
+            r = min(df / rows, 1 - 1 / rows)
             factors = (1 - r) * (c2 - r) / ((1 - r) ** 2 * c2 + r**2 * (1 - c2))
         else:
-            v = min(self.amount * (df - canonical.label_rank - 1) / rows, 1 - 1 / rows)
+            v = min((df - canonical.label_rank - 1) / rows, 1 - 1 / rows)
             factors = (c2 - v) / (c2 * (1 - v))
         return np.clip(factors, 0, 1)
 
     def __str__(self) -> str:
-        if self.kind == "rr":
-            return f"reduced rank {self.rank}"
-        strength = "" if self.amount == 1 else f" at {self.amount:.0%} strength"
-        return KINDS[self.kind] + strength
+        return f"reduced rank {self.rank}" if self.kind == "rr" else KINDS[self.kind] + self.note
+
+
+@dataclass(frozen=True)
+class Directions:
+    """The canonical analysis, and the factor by which each direction is shrunk."""
+
+    canonical: Canonical
+    factors: Array
+
+
+def canonical_of(fit: RidgeFit) -> Lazy[Canonical]:
+    """Return the fit's canonical analysis, which a fit without shrinkage may never need."""
+    return Lazy(lambda _: Canonical.of(*fit.products[:2]))
+
+
+class ShrunkFit:
+    """Holds the shrunk `coef` and `offset`, and A D A^-1 as `mixing` (None for no shrinkage)."""
+
+    def __init__(self, fit: RidgeFit, shrinkage: Shrinkage, canonical: Lazy[Canonical]) -> None:
+        def directions(_: Progress) -> Directions:
+            found = canonical.get()
+            return Directions(found, shrinkage.factors(found, fit.df, fit.targets.shape[0]))
+
+        self.fit, self.shrinkage, self.directions = fit, shrinkage, Lazy(directions)
+        self.mixing: tuple[Array, Array] | None = None
+        if shrinkage.kind != "ols":
+            found = self.directions.get()
+            self.mixing = found.canonical.mixing(found.factors)
+        self.coef, self.offset = self._mixed(fit.coef), self.scores(fit.offset)
+
+    def scores(self, unshrunk: Array) -> Array:
+        """Return scores of the ridge fit, shrunk towards the labels' means."""
+        if self.mixing is None:
+            return unshrunk
+        means = self.fit.targets.means.astype(unshrunk.dtype)
+        return self._mixed(unshrunk - means) + means
+
+    def fitted(self, rows: Array | slice) -> Array:
+        """Return the scores of training rows, in single precision."""
+        return linear_scores(self.fit.design, rows, self.coef.astype(np.float32), self.offset)
+
+    def _mixed(self, values: Array) -> Array:
+        if self.mixing is None:
+            return values
+        left, right = (part.astype(values.dtype, copy=False) for part in self.mixing)
+        return np.linalg.multi_dot([values, left, right])
+
+
+WORTHWHILE = 2e-3
+"""To be chosen, shrinkage must lower the error by this share."""
+
+
+def choose_shrinkage(
+    fit: RidgeFit, rows: Array, held_out: Array, only_rank: bool, progress: Progress
+) -> Shrinkage:
+    """Return the shrinkage, or the rank, that best improves the `held_out` scores of `rows`.
+
+    Directions found on all rows would flatter it, so the rows are taken in folds, and each fold's
+    part in the cross-products is taken out before its directions are found.
+    """
+    targets = fit.targets
+    count, labels = targets.shape
+    folds = np.array_split(np.arange(len(rows)), int(np.ceil(5 * len(rows) / count)))
+    folds = [fold for fold in folds[: max(1, 300 // labels)] if len(fold)]
+    curds = Shrinkage("cw")
+    most = min(labels, fit.design.shape[1])
+    plain, by_rank, by_formula = 0.0, np.zeros(most), 0.0
+    for done, fold in enumerate(folds):
+        progress(done / len(folds))
+        canonical, truth, scores = _without_fold(fit, rows[fold], held_out[fold])
+        plain += float(np.square(truth - scores).sum())
+        error = _ShrunkError(canonical, truth, scores)
+        by_rank += error.by_rank(most)
+        by_formula += error(curds.factors(canonical, fit.df, count))
+    reduced = Shrinkage("rr", rank=int(by_rank.argmin()) + 1)
+    if only_rank:
+        return reduced
+    errors = [(1 - WORTHWHILE) * plain, by_rank.min(), by_formula]
+    return [Shrinkage("ols"), reduced, curds][int(np.argmin(errors))]
+
+
+def _without_fold(fit: RidgeFit, rows: Array, held_out: Array) -> tuple[Canonical, Array, Array]:
+    """Return the directions without these rows, and the rows' centred truth and scores."""
+    targets = fit.targets
+    roots = (np.sqrt(targets.weights[rows])[:, None] * targets.varying).astype(np.float32)
+    fitted, truth, scores = (
+        (values - targets.means).astype(np.float32) * roots
+        for values in (fit.fitted(rows), targets.truth(rows), held_out)
+    )
+    unknown = np.isnan(truth)
+    truth[unknown] = scores[unknown] = fitted[unknown]
+    seen, unseen = truth - fitted, truth - scores
+    own, unexplained = truth.T @ truth, seen.T @ unseen
+    total, explained, _ = fit.products
+    total = total - own
+    explained = explained - own + (unexplained + unexplained.T) / 2
+    return Canonical.of(total, explained, rough=True), truth, scores
+
+
+class _ShrunkError:
+    """The squared error of shrunk scores, which is quadratic in the directions' factors."""
+
+    def __init__(self, canonical: Canonical, truth: Array, scores: Array) -> None:
+        variates = scores @ canonical.directions
+        self.constant = float(np.square(truth).sum(dtype=float))
+        self.linear = np.einsum("ij,ij->j", variates, truth @ canonical.loadings.T)
+        self.quadratic = (variates.T @ variates) * (canonical.loadings @ canonical.loadings.T)
+
+    def __call__(self, factors: Array) -> float:
+        return self.constant - 2 * factors @ self.linear + factors @ self.quadratic @ factors
+
+    def by_rank(self, most: int) -> Array:
+        """Return the error at ranks 1 to `most`."""
+        added = 2 * np.tril(self.quadratic).sum(axis=1) - self.quadratic.diagonal()
+        steps = (added - 2 * self.linear)[:most]
+        return self.constant + np.cumsum(np.pad(steps, (0, most - len(steps))), dtype=float)

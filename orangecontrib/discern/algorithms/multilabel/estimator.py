@@ -7,13 +7,11 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_consistent_length
 
-from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks, dense
-from orangecontrib.discern.algorithms.estimators import Estimator, class_codes, estimator_weights
-from orangecontrib.discern.algorithms.multilabel.measures import paper_measures
-from orangecontrib.discern.algorithms.multilabel.regression import fit_regression
-from orangecontrib.discern.algorithms.multilabel.settings import Settings
-from orangecontrib.discern.algorithms.multilabel.thresholds import Thresholding
-from orangecontrib.discern.algorithms.multilabel.truth import Truth
+from ..arrays import Array, Matrix, chunks, dense
+from ..estimators import Estimator, class_codes, estimator_weights
+from .measures.scoring import Truth, paper_measures
+from .regression import Regressions, Settings
+from .thresholds.methods import Thresholding
 
 
 class CanonicalShrinkageClassifier(ClassifierMixin, Estimator):
@@ -22,12 +20,24 @@ class CanonicalShrinkageClassifier(ClassifierMixin, Estimator):
     A one-dimensional target holds classes, and is treated as by any scikit-learn classifier. The
     likeliest class is predicted, unless a `method` is named for two classes.
 
-    The parameters are those of `Settings` and of `Thresholding`.
-
+    Parameters
+    ----------
+    shrinkage, ridge, rank, kernel, scaling, landmarks, bootstrap : see `CanonicalShrinkageLearner`
+    method, measure, threshold : see `ThresholdLearner`
     Attributes
     ----------
     regression_ : the `Regression`, with its choices and its inference
     rule_ : the `ThresholdRule`
+
+    Examples
+    --------
+    >>> train, test = load_benchmark("simulated-songs")
+    >>> CanonicalShrinkageClassifier().fit(train.X, train.Y).predict(test.X).shape
+    (200, 6)
+
+    References
+    ----------
+    Bierman. Interpretable multi-label classification by means of multivariate linear regression.
     """
 
     takes_gaps = False
@@ -66,7 +76,7 @@ class CanonicalShrinkageClassifier(ClassifierMixin, Estimator):
         settings.check_size(X.shape[0], X.shape[1], np.prod(getattr(y, "shape", ())[1:], dtype=int))
         Y = self._indicators(y, weights)
         check_consistent_length(X, Y)
-        self.regression_, scores = fit_regression(X, Y, weights, settings)
+        self.regression_, scores = Regressions(X, Y, weights).fit(settings)
         self.rule_, self.calibration_ = thresholding.fit(scores), scores.calibration
         return self
 

@@ -1,15 +1,20 @@
-"""Standard errors and tests for the coefficients."""
+"""Standard errors, tests and bootstrap intervals for the coefficients."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import stats
 from scipy.special import gammaincc, stdtr
 
-from orangecontrib.discern.algorithms.arrays import Array, chunks
-from orangecontrib.discern.algorithms.multilabel.canonical import Canonical
-from orangecontrib.discern.algorithms.multilabel.shrunk import ShrunkFit
+from ..arrays import Array, chunks
+from ..progress import Progress, parallel_map
+from ..ridge.design import FeatureDesign, LinearScorer
+from ..ridge.kernels import KernelScorer
+from ..ridge.solvers import make_solver
+from ..ridge.targets import Targets
+from .canonical import Canonical, Shrinkage, ShrunkFit, canonical_of
+from .thresholds.scores import TrainingScores
 
 LOPSIDED = 0.2
 """Above this skewness, as of a rare word with a rare label, chance alone gives large t-values."""
@@ -28,15 +33,13 @@ def benjamini_hochberg(p_values: Array) -> Array:
 class Inference:
     """Arrays are (features, labels), and NaN where a quantity cannot be estimated.
 
-    `estimable` marks the coefficients that the data determines; `df` is (labels,). The outer
-    product of the two `skews`, (features,) and (labels,), is the skewness of t under no effect.
+    `estimable` marks the coefficients that the data determines.
     """
 
     coefficients: Array
     estimable: Array
     standard_errors: Array
-    df: Array
-    skews: tuple[Array, Array]
+    p_values: Array
 
     @property
     def t_values(self) -> Array:
@@ -44,20 +47,53 @@ class Inference:
         return self.coefficients / self.standard_errors
 
     @cached_property
-    def p_values(self) -> Array:
-        """Two-sided, from Student's t or, where that would overstate the evidence, Pearson III."""
-        t_values, skewness = np.abs(self.t_values), np.outer(*self.skews)
-        tails = _student_tails(t_values, self.df)
-        lopsided = (np.abs(skewness) > LOPSIDED) & (t_values > 1)
-        shape = 4 / skewness[lopsided] ** 2
-        long_tails = gammaincc(shape, shape + t_values[lopsided] * np.sqrt(shape))
-        tails[lopsided] = np.maximum(tails[lopsided], long_tails)
-        return 2 * tails
-
-    @cached_property
     def q_values(self) -> Array:
         """The false discovery rates, over all features and labels."""
         return benjamini_hochberg(self.p_values)
+
+
+def infer(
+    features: FeatureDesign,
+    shrunk: ShrunkFit,
+    scorer: LinearScorer | KernelScorer,
+    progress: Progress,
+) -> Inference:
+    """Return the tests of a linear model's coefficients, or a kernel's slopes with none."""
+    fit, varying = shrunk.fit, features.deviations > 0
+    estimable = np.outer(varying, fit.targets.varying)
+    if isinstance(scorer, KernelScorer):
+        slopes = scorer.sensitivities(progress)
+        return Inference(slopes, estimable, slopes * np.nan, slopes * np.nan)
+    factors, df, factor_df = fit.variances(progress)
+    errors, df = standard_errors(shrunk, factors, df)
+    estimable &= fit.coef != 0  # exactly 0 for a feature that was set aside
+    # A weight says how much a row matters, not that its labels are more precise.
+    errors *= (features.scaling.factors * np.sqrt(features.inflations))[:, None]
+    errors[~estimable] = np.nan
+    rows, df = features.shape[0], 1 / (1 / df + 1 / factor_df)
+    if fit.df > max(rows / 2, 0.75 * min(int(varying.sum()), rows)):
+        df = df * np.nan  # hardly penalised and crowded: t is far from Student's
+    skewness = np.outer(_feature_skews(features, factors, fit.ridge), _label_skews(shrunk))
+    p_values = _p_values(np.abs(scorer.coef / errors), df, skewness)
+    return Inference(scorer.coef, estimable, errors, p_values)
+
+
+def _p_values(t_values: Array, df: Array, skewness: Array) -> Array:
+    """Two-sided, from Student's t or, where that would overstate the evidence, Pearson III."""
+    tails = _student_tails(t_values, df)
+    lopsided = (skewness > LOPSIDED) & (t_values > 1)
+    shape = 4 / skewness[lopsided] ** 2
+    long_tails = gammaincc(shape, shape + t_values[lopsided] * np.sqrt(shape))
+    tails[lopsided] = np.maximum(tails[lopsided], long_tails)
+    return 2 * tails
+
+
+def _feature_skews(features: FeatureDesign, factors: Array, ridge: float) -> Array:
+    """Of a rare feature that others nearly repeat, only the few rows where they differ count."""
+    squares = features.shape[0] * (features.deviations * features.scaling.factors) ** 2
+    collinearity = np.fmin.reduce(factors, axis=1) * (squares + ridge) ** 2 / (squares + 1e-300)
+    skews = np.abs(features.skews)
+    return skews * np.where(skews > 2, np.sqrt(np.fmax(collinearity, 1)), 1)
 
 
 def _student_tails(t_values: Array, df: Array) -> Array:
@@ -72,7 +108,7 @@ def _student_tails(t_values: Array, df: Array) -> Array:
     return np.add(steps, table[below], out=steps)
 
 
-def label_skews(shrunk: ShrunkFit) -> Array:
+def _label_skews(shrunk: ShrunkFit) -> Array:
     """Return the skewness of each label's mean, alone or as shrinkage mixes it, if larger."""
     targets = shrunk.fit.targets
     means = targets.means
@@ -131,3 +167,51 @@ def standard_errors(shrunk: ShrunkFit, factors: Array, df: Array) -> tuple[Array
     # No residual variance is left in a label that is constant, or fitted exactly.
     sound = (variances > 1e-12 * targets.means * (1 - targets.means)) & targets.varying
     return np.sqrt(factors * np.where(sound & np.isfinite(df), variances, np.nan)), df
+
+
+def bootstrap_intervals(
+    features: FeatureDesign,
+    shrunk: ShrunkFit,
+    scores: TrainingScores,
+    draws: int,
+    progress: Progress,
+) -> Array:
+    """Return the 95% limits, (2, features, labels); NaN where nothing is estimated.
+
+    Resampling rows can never show a rare feature with a rare label that it has not met. So, as in
+    the PIT-trap of Warton, Thibaut and Wang (2017), labels are drawn from the probabilities,
+    each row with the luck of another.
+
+    Each draw keeps the ridge and the kind of shrinkage, and finds the directions afresh. The limits
+    are symmetric: a rare feature's draws lean one way if it has no effect, and the other if it has.
+    """
+    fit = shrunk.fit
+    unseen = np.vstack([shrunk.fitted(rows) for rows in chunks(*features.shape)])
+    unseen[scores.rows] = scores.held_out
+    chances = scores.calibration(unseen)
+    work = partial(_draw, features, fit.targets, chances, fit.ridge, shrunk.shrinkage)
+    drawn = np.array(parallel_map(work, range(draws), progress))
+    drawn -= drawn.mean(axis=0)
+    reach = np.quantile(np.abs(drawn, out=drawn), 0.95, axis=0, method="weibull")
+    limits = shrunk.coef + np.array([-reach, reach])
+    return np.where(fit.coef != 0, limits * features.scaling.factors[:, None], np.nan)
+
+
+def _draw(
+    features: FeatureDesign,
+    targets: Targets,
+    chances: Array,
+    ridge: float,
+    shrinkage: Shrinkage,
+    seed: int,
+    progress: Progress,
+) -> Array:
+    rng = np.random.default_rng(seed)
+    truth, uniform = targets.truth(slice(None)), rng.random(chances.shape, np.float32)
+    luck = np.select(
+        [truth == 1, truth == 0], [uniform * chances, chances + uniform * (1 - chances)], uniform
+    )
+    labels = rng.choice(luck, len(luck)) < chances
+    drawn = Targets(np.where(np.isnan(truth), truth, labels), targets.weights)
+    fit = make_solver(features, drawn, progress, direct=not ridge).fit(ridge, progress)
+    return ShrunkFit(fit, shrinkage, canonical_of(fit)).coef.astype(np.float32)

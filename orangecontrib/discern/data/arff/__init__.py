@@ -1,5 +1,5 @@
 """Weka's ARFF format, with Mulan's and MEKA's ways of marking labels."""
 
-from orangecontrib.discern.data.arff.reader import ArffReader, read_arff
+from .reader import ArffReader, read_arff
 
 __all__ = ["ArffReader", "read_arff"]

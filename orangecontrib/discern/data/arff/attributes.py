@@ -7,8 +7,8 @@ from math import nan
 
 from Orange.data import ContinuousVariable, DiscreteVariable, StringVariable, TimeVariable, Variable
 
-from orangecontrib.discern.data.arff.syntax import VALUE, listed, unquoted
-from orangecontrib.discern.data.wording import shown
+from ..wording import shown
+from .syntax import VALUE, listed, unquoted
 
 MISSING = "+nan"
 """Stands in for "?" in bulk parsing, because `float` reads it."""

@@ -15,13 +15,13 @@ from scipy import sparse
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
 from orangecontrib.discern.algorithms.progress import Progress, silent
-from orangecontrib.discern.data.arff.attributes import Attribute, Nominal, Numeric, String
-from orangecontrib.discern.data.arff.header import Header, read_header
-from orangecontrib.discern.data.arff.rows import RowParser
-from orangecontrib.discern.data.arff.syntax import Line, at_line, blocks_of_lines
-from orangecontrib.discern.data.arff.targets import target_columns
-from orangecontrib.discern.data.labels import Coding, coded, evident_coding, label_variable
-from orangecontrib.discern.data.wording import shown
+
+from ..labels.coding import Coding, coded, evident_coding, label_variable
+from ..wording import shown
+from .attributes import Attribute, Nominal, Numeric, String
+from .header import Header, read_header, target_columns
+from .rows import RowParser
+from .syntax import Line, at_line, blocks_of_lines
 
 MAX_STORED_VALUES = 300_000_000
 

@@ -14,9 +14,10 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix
-from orangecontrib.discern.data.arff.attributes import MISSING, Attribute, Numeric
-from orangecontrib.discern.data.arff.syntax import Line, at_line, listed, tokenised
-from orangecontrib.discern.data.wording import shown
+
+from ..wording import shown
+from .attributes import MISSING, Attribute, Numeric
+from .syntax import Line, at_line, listed, tokenised
 
 _LONE_QUESTION_MARK = re.compile(r"\?(?<![^ ,]\?)(?![^ ,}])")
 _ENTRY = r"[0-9]++ [!#$&(-+\--z]++"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from orangecontrib.discern.data.wording import shown
+from ..wording import shown
 
 MAX_LINE_LENGTH = 50_000_000
 MAX_TEXT_LENGTH = 4_000_000_000

@@ -6,12 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from Orange.data import (
-    ContinuousVariable,
-    DiscreteVariable,
-    Table,
-    Variable,
-)
+from Orange.data import ContinuousVariable, DiscreteVariable, Table, Variable
 from Orange.data.util import get_unique_names_duplicates
 from Orange.preprocess import Preprocess
 from Orange.preprocess.score import Scorer
@@ -24,7 +19,8 @@ from orangecontrib.discern.algorithms.discriminant.screening import (
 from orangecontrib.discern.algorithms.progress import Progress, silent
 from orangecontrib.discern.data.tables import column_table, with_features
 from orangecontrib.discern.data.wording import name_list
-from orangecontrib.discern.modelling.discriminant.tables import Classified
+
+from .classes import Classified
 
 NamedPartition = tuple[tuple[str, ...], ...]
 
@@ -119,6 +115,17 @@ class BayesFactorScreener(Screener):
     n_variables : how many to keep
     max_correlation : skip a feature this correlated with a kept one; None skips none
     partitions : use only these, each given as blocks of class names
+
+    Examples
+    --------
+    >>> oils, _ = load_benchmark("simulated-oils")
+    >>> BayesFactorScreener(5)(oils).X.shape
+    (160, 5)
+
+    References
+    ----------
+    Mattei, Bouveyron, Fop and Murphy. Variable screening for high-dimensional discriminant analysis
+    with food authenticity applications.
     """
 
     name = "Log Bayes factor"
@@ -162,7 +169,22 @@ class BayesFactorScreener(Screener):
 
 
 class KolmogorovScreener(Screener):
-    """Keeps the `n_variables` features whose distributions differ most between two classes."""
+    """Keeps the `n_variables` features whose distributions differ most between two classes.
+
+    Parameters
+    ----------
+    n_variables : how many to keep
+
+    Examples
+    --------
+    >>> oils, _ = load_benchmark("simulated-oils")
+    >>> KolmogorovScreener(5)(oils).X.shape
+    (160, 5)
+
+    References
+    ----------
+    Mai and Zou (2015). The fused Kolmogorov filter.
+    """
 
     name = "Kolmogorov distance"
 
@@ -183,7 +205,23 @@ class KolmogorovScreener(Screener):
 
 
 class BayesFactorScorer(BayesFactorScreener):
-    """Scores features by their largest log Bayes factor, and is called like Orange's scorers."""
+    """Scores features by their largest log Bayes factor, and is called like Orange's scorers.
+
+    Parameters
+    ----------
+    partitions : as for `BayesFactorScreener`
+
+    Examples
+    --------
+    >>> oils, _ = load_benchmark("simulated-oils")
+    >>> BayesFactorScorer()(oils).shape
+    (300,)
+
+    References
+    ----------
+    Mattei, Bouveyron, Fop and Murphy. Variable screening for high-dimensional discriminant analysis
+    with food authenticity applications.
+    """
 
     def __call__(self, data: Table, feature: Any = None) -> Any:
         """Return the score of `feature`, or an array with those of all features."""

@@ -1,7 +1,9 @@
 """What all multi-label learners and models have in common."""
 
-from dataclasses import dataclass
-from functools import cached_property
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,15 +11,20 @@ from Orange.base import Learner, Model
 from Orange.data import Domain, Table, Variable
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, chunks, dense
-from orangecontrib.discern.algorithms.multilabel.calibration import Calibration
-from orangecontrib.discern.algorithms.multilabel.rule import ThresholdRule
-from orangecontrib.discern.algorithms.progress import Progress, silent
-from orangecontrib.discern.algorithms.sharing import shared
+from orangecontrib.discern.algorithms.multilabel.measures.folds import stratified_folds
+from orangecontrib.discern.algorithms.multilabel.measures.scoring import Measures
+from orangecontrib.discern.algorithms.multilabel.regression import Regression, Regressions
+from orangecontrib.discern.algorithms.multilabel.thresholds.calibration import Calibration
+from orangecontrib.discern.algorithms.multilabel.thresholds.rule import ThresholdRule
+from orangecontrib.discern.algorithms.multilabel.thresholds.scores import TrainingScores
+from orangecontrib.discern.algorithms.progress import Progress, parallel_map, portion, silent
+from orangecontrib.discern.algorithms.ridge.targets import Targets, relative_weights
 from orangecontrib.discern.data.garbled import refuse_garbled
-from orangecontrib.discern.data.labels import NO_LABELS, label_matrix, label_variable
-from orangecontrib.discern.modelling.features import FeatureCoder, row_weights
-from orangecontrib.discern.modelling.model import CodedModel, NewData, answer, in_coding_of
-from orangecontrib.discern.modelling.recoding import truth_codes
+from orangecontrib.discern.data.labels.coding import NO_LABELS, label_matrix, label_variable
+
+from ..features.coding import FeatureCoder, row_weights
+from ..features.matching import truth_codes
+from ..model import CodedModel, NewData, answer, in_coding_of
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,21 @@ class TrainingSet:
     X: Matrix
     Y: Array
     weights: Array | None
+
+    @cached_property
+    def regressions(self) -> Regressions:
+        """The regressions that have been fitted to it."""
+        return Regressions(self.X, self.Y, self.weights)
+
+
+@dataclass
+class FoldCache:
+    """What learners that are fitted to one table and tested on another can share."""
+
+    training: TrainingSet | None = None
+    """The coded table, with its regressions, for the learners that have no preprocessors."""
+    tested: dict[Regression, tuple[Array, Measures]] = field(default_factory=dict)
+    """Each regression's test scores, and the measures that need no thresholds."""
 
 
 @dataclass(frozen=True)
@@ -50,15 +72,16 @@ class Prediction:
 
 
 class MultiLabelModel(CodedModel):
-    """Scores each label, then applies a threshold rule. It keeps no training rows.
+    """Scores each label, then applies a threshold rule.
 
     Attributes
     ----------
     labels : the labels' names, in the order of all outputs
     features : codes new data as the training data was coded
-    estimator : has `decision_function(X)`, on the coded features
+    estimator : scores the coded features
     rule : turns scores into labels
-    calibration : turns scores into probabilities; None if they already are
+    calibration : turns scores into probabilities; None if they already are, and then the rule
+        starts at 0.5
     """
 
     supports_multiclass = True
@@ -93,18 +116,18 @@ class MultiLabelModel(CodedModel):
         """Return (rows, labels) of 0/1."""
         return self.prediction(X).labels.astype(float)
 
-    def prediction(self, data: Table) -> Prediction:
-        """Return the labels, scores and probabilities, from one pass over the data."""
-        scores = self.decision_function(data)
+    def prediction(self, data: Table, scores: Array | None = None) -> Prediction:
+        """Return the labels, scores and probabilities; `scores` are the data's, if known."""
+        scores = self.decision_function(data) if scores is None else scores
         return Prediction(self.rule.predict(scores), scores, self.calibration)
 
     def decision_function(self, data: Table) -> Array:
         """Return real-valued scores, (rows, labels); higher means likelier."""
-        return shared(
-            "scores",
-            (self.estimator, data),
-            lambda: self.estimator.decision_function(self.coded(data)),
-        )
+        return self.scores_of(self.coded(data))
+
+    def scores_of(self, X: Matrix) -> Array:
+        """Return the scores of coded features."""
+        return self.estimator.decision_function(X)
 
     def predict_proba(self, data: Table) -> Array:
         """Return the probability of each label, (rows, labels)."""
@@ -117,19 +140,18 @@ class MultiLabelModel(CodedModel):
         """
         x = dense(self.coded(row))[0]
         moved = np.flatnonzero(x != self.features.means)
-        scores = self.estimator.decision_function(x[None])
+        scores = self.scores_of(x[None])
         contributions = np.zeros((len(x), len(self.labels)))
         for part in chunks(len(moved), len(x)):
             features = moved[part]
             variants = np.tile(x, (len(features), 1))
             variants[np.arange(len(features)), features] = self.features.means[features]
-            contributions[features] = scores - self.estimator.decision_function(variants)
+            contributions[features] = scores - self.scores_of(variants)
         return contributions
 
     def coded(self, data: NewData) -> Matrix:
         """Return the matrix that the estimator sees."""
-        table = self.table(data)
-        return shared("coded", (self.features, table), lambda: self.features.transform(table))
+        return self.features.transform(self.table(data))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} for {len(self.labels)} labels>"
@@ -146,28 +168,43 @@ def _targets(variables: tuple[Variable, ...]) -> list[Variable]:
 
 
 class MultiLabelLearner(Learner):
-    """Checks, preprocesses and codes the data. Subclasses implement `fit_model` or `__call__`."""
+    """Checks, preprocesses and codes the data. Subclasses implement `fit_model` or `__call__`.
+
+    A learner says on what scale it scores by `score_range`, and how its training rows get held-out
+    scores by `scored_model`.
+    """
 
     supports_multiclass = True
     supports_weights = True
+    score_range = (-np.inf, np.inf)
 
-    def __call__(self, data: Table, progress_callback: Progress | None = None) -> MultiLabelModel:
+    def __call__(
+        self, data: Table, progress_callback: Progress | None = None, cache: FoldCache | None = None
+    ) -> Any:
         """Return the model fitted to `data`, whose targets are the labels."""
-        progress = progress_callback or silent
-        return self.named(self.fit_model(self.training_set(data), progress))
+        model = self.fit_model(self.training_set(data, cache), progress_callback or silent)
+        model.name = self.name
+        return model
+
+    def scored_model(
+        self, data: Table, progress: Progress, cache: FoldCache | None = None
+    ) -> "ScoredModel":
+        """Return the model, and held-out scores from cross-validation."""
+        first = 1 / (FOLDS + 1)
+        model = self(data, portion(progress, 0, first), cache)
+        scores = cross_validated_scores(self, self.score_range, data, portion(progress, first, 1))
+        return ScoredModel(model, scores)
 
     def fit_model(self, training: TrainingSet, progress: Progress) -> MultiLabelModel:
         """Return the fitted model."""
         raise NotImplementedError
 
-    def training_set(self, data: Table) -> TrainingSet:
+    def training_set(self, data: Table, cache: FoldCache | None = None) -> TrainingSet:
         """Return `data` preprocessed and coded, or raise ValueError naming what is wrong."""
-        return shared("training set", (data, *self.active_preprocessors), lambda: self._code(data))
-
-    def named(self, model: MultiLabelModel) -> MultiLabelModel:
-        """Give `model` this learner's name."""
-        model.name = self.name
-        return model
+        if cache is None or self.preprocessors:
+            return self._code(data)
+        cache.training = cache.training or self._code(data)
+        return cache.training
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
         """Say why data of this domain cannot be learnt from, if it cannot."""
@@ -188,3 +225,44 @@ class MultiLabelLearner(Learner):
         return TrainingSet(
             source, targets, features, labels, features.transform(data), Y, row_weights(data)
         )
+
+
+FOLDS = 5
+Fit = Callable[[Table, Progress], MultiLabelModel]
+
+
+@dataclass(frozen=True)
+class ScoredModel:
+    """A model, and the scores that its training rows get when they are held out."""
+
+    model: MultiLabelModel
+    scores: TrainingScores
+
+    def with_rule(self, rule: ThresholdRule) -> MultiLabelModel:
+        """Return a copy of the model that decides by `rule`, with calibrated probabilities."""
+        model = copy.copy(self.model)
+        model.rule, model.calibration = rule, self.scores.calibration
+        return model
+
+
+def cross_validated_scores(
+    fit: Fit, score_range: tuple[float, float], data: Table, progress: Progress
+) -> TrainingScores:
+    """Return the scores of the labelled rows, each from a model fitted without its fold."""
+    Y = label_matrix(data)[1]
+    weights = relative_weights(Y, row_weights(data))
+    labelled = np.flatnonzero(weights)
+    if len(labelled) < FOLDS:
+        raise ValueError(f"Tuning thresholds needs at least {FOLDS} labelled rows.")
+    targets = Targets(Y[labelled], weights[labelled])
+    folds = stratified_folds(Y[labelled], FOLDS)
+    sample = targets.sample
+    tasks = [(labelled[folds != f], labelled[sample[folds[sample] == f]]) for f in range(FOLDS)]
+    held_out = np.empty((len(sample), Y.shape[1]), np.float32)
+    for fold, scores in enumerate(parallel_map(partial(_score_fold, fit, data), tasks, progress)):
+        held_out[folds[sample] == fold] = scores
+    return TrainingScores(targets, sample, held_out, score_range)
+
+
+def _score_fold(fit: Fit, data: Table, rows: tuple[Array, Array], progress: Progress) -> Array:
+    return fit(data[rows[0]], progress).decision_function(data[rows[1]])

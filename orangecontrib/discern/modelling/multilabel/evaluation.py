@@ -8,19 +8,24 @@ from Orange.base import Learner
 from Orange.data import Table, Variable
 
 from orangecontrib.discern.algorithms.arrays import Array
-from orangecontrib.discern.algorithms.multilabel.folds import grouped_folds, stratified_folds
-from orangecontrib.discern.algorithms.multilabel.measures import set_measures
-from orangecontrib.discern.algorithms.multilabel.ranking import ranking_measures
-from orangecontrib.discern.algorithms.multilabel.truth import Truth
-from orangecontrib.discern.algorithms.parallel import parallel_map
-from orangecontrib.discern.algorithms.progress import Progress, portion, silent
-from orangecontrib.discern.algorithms.sharing import shared, shared_work
+from orangecontrib.discern.algorithms.multilabel.measures.folds import (
+    grouped_folds,
+    stratified_folds,
+)
+from orangecontrib.discern.algorithms.multilabel.measures.scoring import (
+    Truth,
+    ranking_measures,
+    set_measures,
+)
+from orangecontrib.discern.algorithms.multilabel.regression import Regression
+from orangecontrib.discern.algorithms.progress import Progress, parallel_map, portion, silent
 from orangecontrib.discern.data.garbled import refuse_garbled
-from orangecontrib.discern.data.known_labels import labels_by_name
-from orangecontrib.discern.data.labels import factorised, label_matrix
+from orangecontrib.discern.data.labels.coding import factorised, label_matrix
+from orangecontrib.discern.data.labels.known import labels_by_name
 from orangecontrib.discern.data.tables import with_features
-from orangecontrib.discern.modelling.multilabel.base import MultiLabelLearner
-from orangecontrib.discern.modelling.multilabel.results import Evaluation, LearnerResult, Trial
+
+from .base import FoldCache, MultiLabelLearner, MultiLabelModel
+from .results import Evaluation, FoldResult, LearnerResult
 
 
 def cross_validate(
@@ -62,7 +67,7 @@ def evaluate_on_test(
     truth = labels_by_name(test, labels)
     _require_known(truth, "test data")
     learners = _listed(learners)
-    results = _results(learners, [_trials(train, test, learners, labels, truth, progress)])
+    results = _results(learners, [_fold_results(train, test, learners, labels, truth, progress)])
     return Evaluation("Test data", test, labels, truth, [np.arange(len(test))], results)
 
 
@@ -100,58 +105,53 @@ def _run_fold(
     truth: Array,
     tested: Array,
     progress: Progress,
-) -> list[Trial | str]:
+) -> list[FoldResult | str]:
     train = data[np.delete(np.arange(len(data)), tested)]
-    return _trials(train, data[tested], learners, labels, truth[tested], progress)
+    return _fold_results(train, data[tested], learners, labels, truth[tested], progress)
 
 
-def _trials(
+def _fold_results(
     train: Table,
     test: Table,
     learners: list[Learner],
     labels: tuple[str, ...],
     truth: Array,
     progress: Progress,
-) -> list[Trial | str]:
-    """Return each learner's trial, or why it failed."""
-    indexed = Truth(truth)
-    trials: list[Trial | str] = []
-    with shared_work():
-        for i, learner in enumerate(learners):
-            step = portion(progress, i / len(learners), (i + 1) / len(learners))
-            step(0)
-            try:
-                trials.append(_trial(learner, train, test, labels, indexed, step))
-            except Exception as error:
-                trials.append(str(error) or type(error).__name__)
-    return trials
+) -> list[FoldResult | str]:
+    """Return each learner's result, or why it failed."""
+    indexed, cache = Truth(truth), FoldCache()
+    results: list[FoldResult | str] = []
+    for i, learner in enumerate(learners):
+        step = portion(progress, i / len(learners), (i + 1) / len(learners))
+        step(0)
+        try:
+            if not isinstance(learner, MultiLabelLearner):
+                raise ValueError(
+                    "It predicts a single target. Pass it through Multi-label Wrapper."
+                )
+            model = learner(train, step, cache)
+            if model.labels != labels:
+                raise ValueError("Its preprocessing changes the labels, so it cannot be compared.")
+            results.append(_tested(model, test, indexed, cache))
+        except Exception as error:
+            results.append(str(error) or type(error).__name__)
+    return results
 
 
-def _trial(
-    learner: Learner,
-    train: Table,
-    test: Table,
-    labels: tuple[str, ...],
-    truth: Truth,
-    progress: Progress,
-) -> Trial:
-    if not isinstance(learner, MultiLabelLearner):
-        raise ValueError("It predicts a single target. Pass it through Multi-label Wrapper.")
-    model = learner(train, progress)
-    if model.labels != labels:
-        raise ValueError("Its preprocessing changes the labels, so it cannot be compared.")
-    prediction = model.prediction(test)
-    # Learners that differ only in their thresholds give the very same scores.
-    ranking = shared(
-        "ranking", (prediction.scores, truth), partial(ranking_measures, truth, prediction.scores)
-    )
-    return Trial(prediction, set_measures(truth, prediction.labels) | ranking)
+def _tested(model: MultiLabelModel, test: Table, truth: Truth, cache: FoldCache) -> FoldResult:
+    shareable = isinstance(model.estimator, Regression)
+    scores, ranking = cache.tested.get(model.estimator, (None, None)) if shareable else (None, None)
+    prediction = model.prediction(test, scores)
+    ranking = ranking or ranking_measures(truth, prediction.scores)
+    if shareable:
+        cache.tested[model.estimator] = prediction.scores, ranking
+    return FoldResult(prediction, set_measures(truth, prediction.labels) | ranking)
 
 
-def _results(learners: list[Learner], by_fold: list[list[Trial | str]]) -> list[LearnerResult]:
+def _results(learners: list[Learner], by_fold: list[list[FoldResult | str]]) -> list[LearnerResult]:
     results = []
     for learner, outcomes in zip(learners, zip(*by_fold, strict=True), strict=True):
         error = next((outcome for outcome in outcomes if isinstance(outcome, str)), None)
-        trials = [] if error else list(outcomes)
-        results.append(LearnerResult(getattr(learner, "name", str(learner)), trials, error))
+        folds = [] if error else list(outcomes)
+        results.append(LearnerResult(getattr(learner, "name", str(learner)), folds, error))
     return results

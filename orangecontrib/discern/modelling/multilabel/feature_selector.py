@@ -4,18 +4,34 @@ import numpy as np
 from Orange.data import Table
 from Orange.preprocess.preprocess import Preprocess
 
-from orangecontrib.discern.algorithms.multilabel.association import Association, association
-from orangecontrib.discern.algorithms.options import check_count
-from orangecontrib.discern.data.labels import label_matrix
+from orangecontrib.discern.algorithms.estimators import check_count
+from orangecontrib.discern.algorithms.multilabel.selection import Association, association
+from orangecontrib.discern.data.labels.coding import label_matrix
 from orangecontrib.discern.data.tables import column_table, with_features
-from orangecontrib.discern.modelling.features import FeatureCoder, row_weights
+
+from ..features.coding import FeatureCoder, row_weights
 
 
 class MultiLabelFeatureSelector(Preprocess):
     """Keeps the `n_features` with the highest F against all labels, and the labels themselves.
 
     A categorical feature counts by its best value.
+
+    Parameters
+    ----------
+    n_features : how many to keep
+
+    Examples
+    --------
+    >>> len(MultiLabelFeatureSelector(3)(load_benchmark("simulated-songs")[0]).domain.attributes)
+    3
+
+    References
+    ----------
+    Wilks (1932). Certain generalizations in the analysis of variance.
     """
+
+    learns_from_labels = True
 
     def __init__(self, n_features: int = 50) -> None:
         check_count("n_features", n_features)

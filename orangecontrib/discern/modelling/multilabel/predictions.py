@@ -8,11 +8,12 @@ from Orange.data import ContinuousVariable, Domain, StringVariable, Table, Varia
 from Orange.data.util import get_unique_names, get_unique_names_duplicates
 
 from orangecontrib.discern.algorithms.arrays import Array, chunks, dense
-from orangecontrib.discern.data.known_labels import labels_by_name
-from orangecontrib.discern.data.labels import label_variable
+from orangecontrib.discern.data.labels.coding import label_variable
+from orangecontrib.discern.data.labels.known import labels_by_name
 from orangecontrib.discern.data.tables import column_table, inert_cells, listed
 from orangecontrib.discern.data.wording import inert
-from orangecontrib.discern.modelling.multilabel.base import MultiLabelModel, Prediction
+
+from .base import MultiLabelModel, Prediction
 
 MOST_DENSE_CELLS = 50_000_000
 """Spreadsheets cannot hold sparse features, so they are made dense, or past this size left out."""

@@ -12,13 +12,17 @@ from Orange.data.util import get_unique_names_duplicates
 from Orange.evaluation import Results
 
 from orangecontrib.discern.algorithms.arrays import Array, dense
-from orangecontrib.discern.algorithms.multilabel.measures import set_measures
-from orangecontrib.discern.algorithms.multilabel.truth import Measures, Truth
-from orangecontrib.discern.data.labels import label_variable
+from orangecontrib.discern.algorithms.multilabel.measures.scoring import (
+    Measures,
+    Truth,
+    set_measures,
+)
+from orangecontrib.discern.data.labels.coding import label_variable
 from orangecontrib.discern.data.tables import column_table, with_features
 from orangecontrib.discern.data.wording import name_list
-from orangecontrib.discern.modelling.multilabel.base import Prediction
-from orangecontrib.discern.modelling.multilabel.predictions import prediction_table, summary_columns
+
+from .base import Prediction
+from .predictions import prediction_table, summary_columns
 
 
 class Measure(NamedTuple):
@@ -56,7 +60,7 @@ LABEL_MEASURES = {
 }
 
 
-class Trial(NamedTuple):
+class FoldResult(NamedTuple):
     """One learner on one fold."""
 
     prediction: Prediction
@@ -64,10 +68,10 @@ class Trial(NamedTuple):
 
 
 class LearnerResult(NamedTuple):
-    """One learner's trials, one per fold; none if it failed."""
+    """One learner's by_fold, one per fold; none if it failed."""
 
     name: str
-    trials: list[Trial]
+    by_fold: list[FoldResult]
     error: str | None
 
 
@@ -118,9 +122,9 @@ class Evaluation:
         """Each measure as (learners, folds); NaN for a learner that failed."""
         scores = {key: np.full((len(self.results), len(self.folds)), np.nan) for key in MEASURES}
         for i, result in enumerate(self.results):
-            for fold, trial in enumerate(result.trials):
+            for fold, tested_fold in enumerate(result.by_fold):
                 for key, values in scores.items():
-                    values[i, fold] = trial.measures.overall[key]
+                    values[i, fold] = tested_fold.measures.overall[key]
         return scores
 
     @cached_property
@@ -147,9 +151,9 @@ class Evaluation:
 
     def label_scores(self, learner: int = 0) -> dict[str, Array]:
         """Return a learner's measures per label, over all rows; AUC is the mean over folds."""
-        trials = self._trials(learner)
-        given = self._joined([trial.prediction.labels for trial in trials])
-        auc = _over_folds([trial.measures.per_label["auc"] for trial in trials]).mean()
+        by_fold = self._by_fold(learner)
+        given = self._joined([tested_fold.prediction.labels for tested_fold in by_fold])
+        auc = _over_folds([tested_fold.measures.per_label["auc"] for tested_fold in by_fold]).mean()
         return set_measures(self._indexed_truth, given).per_label | {"auc": auc.to_numpy()}
 
     def table(self) -> Table:
@@ -178,7 +182,7 @@ class Evaluation:
 
     def predictions(self, learner: int = 0) -> Table:
         """Return the data with one learner's held-out predictions."""
-        parts = [trial.prediction for trial in self._trials(learner)]
+        parts = [tested_fold.prediction for tested_fold in self._by_fold(learner)]
         given = self._joined([part.labels for part in parts])
         joined = Prediction(given, self._joined([part.probabilities for part in parts]))
         columns = summary_columns(self.labels, given, self.truth)
@@ -195,9 +199,9 @@ class Evaluation:
         known = ~np.isnan(self.truth[:, k])
         given, chance = np.empty((2, len(self.succeeded), len(known)))
         for i, learner in enumerate(self.succeeded):
-            for rows, trial in zip(self.folds, self._trials(learner), strict=True):
-                given[i, rows] = trial.prediction.labels[:, k]
-                chance[i, rows] = _label_probability(trial.prediction, k)
+            for rows, tested_fold in zip(self.folds, self._by_fold(learner), strict=True):
+                given[i, rows] = tested_fold.prediction.labels[:, k]
+                chance[i, rows] = _label_probability(tested_fold.prediction, k)
         tested = [rows[known[rows]] for rows in self.folds]
         order = np.concatenate(tested)
         ends = np.cumsum([0, *map(len, tested)]).tolist()
@@ -226,11 +230,11 @@ class Evaluation:
     def _indexed_truth(self) -> Truth:
         return Truth(self.truth)
 
-    def _trials(self, learner: int) -> list[Trial]:
+    def _by_fold(self, learner: int) -> list[FoldResult]:
         result = self.results[learner]
         if result.error:
             raise ValueError(f"{result.name} failed: {result.error}")
-        return result.trials
+        return result.by_fold
 
     def _joined(self, parts: list[Array]) -> Array:
         """Put the folds' rows back in the data's order."""

@@ -1,6 +1,5 @@
 """Any of Orange's classifiers, fitted to arrays and asked about arrays."""
 
-from collections.abc import Iterator
 from copy import deepcopy
 from functools import lru_cache
 from inspect import signature
@@ -17,7 +16,9 @@ from scipy import sparse
 from scipy.special import softmax
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
-from orangecontrib.discern.modelling.multilabel.base import MultiLabelLearner
+
+from ..privacy import holds_rows, keeps_rows
+from .base import MultiLabelLearner
 
 MAX_DENSIFIED_CELLS = 200_000_000
 
@@ -32,13 +33,8 @@ class StockClassifier:
         self.takes_sparse = takes_sparse
         self.estimator = model.skl_model if isinstance(model, SklModel) else None
         self.model = model if preprocessed or self.estimator is None else None
-        self.keeps_rows = False
-        for part in _models_within(model):
-            fitted = vars(getattr(part, "skl_model", part))
-            self.keeps_rows |= "support_vectors_" in fitted or "_fit_X" in fitted
-            part.original_data = None
-            if isinstance(getattr(part, "instances", None), Table):
-                part.instances = None
+        self.keeps_rows = keeps_rows(self.model) if self.model else holds_rows(self.estimator)
+        vars(model).update(instances=None, original_data=None)  # or every label would hold a table
 
     def predict_proba(self, X: Matrix) -> Array:
         """Return (rows, classes). Decision values stand in where there are no probabilities."""
@@ -132,13 +128,3 @@ def _probabilities(estimator: Any, X: Matrix) -> Array:
     if values.ndim == 1:
         values = np.column_stack([np.zeros(len(values)), values])
     return softmax(values, axis=1)
-
-
-def _models_within(value: object) -> Iterator[Model]:
-    """Yield a model, and those that it calibrates or stacks."""
-    if isinstance(value, Model):
-        yield value
-        value = list(vars(value).values())
-    if isinstance(value, list):
-        for item in value:
-            yield from _models_within(item)

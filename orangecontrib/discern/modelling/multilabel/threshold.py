@@ -7,16 +7,15 @@ import numpy as np
 from Orange.base import Learner
 from Orange.data import Table
 
-from orangecontrib.discern.algorithms.multilabel.thresholds import HeldOutDecisions, Thresholding
-from orangecontrib.discern.algorithms.progress import Progress, portion, silent
-from orangecontrib.discern.modelling.multilabel.base import MultiLabelLearner, MultiLabelModel
-from orangecontrib.discern.modelling.multilabel.scoring import (
-    FOLDS,
-    ScoredModel,
-    cross_validated_scores,
+from orangecontrib.discern.algorithms.multilabel.thresholds.methods import (
+    HeldOutDecisions,
+    Thresholding,
 )
-from orangecontrib.discern.modelling.multilabel.shrinkage import CanonicalShrinkageLearner
-from orangecontrib.discern.modelling.multilabel.wrapper import MultiLabelWrapper
+from orangecontrib.discern.algorithms.progress import Progress, portion, silent
+
+from .base import FoldCache, MultiLabelLearner, MultiLabelModel, ScoredModel
+from .baselines import MultiLabelWrapper
+from .shrinkage import CanonicalShrinkageLearner
 
 
 class ThresholdLearner(MultiLabelLearner):
@@ -30,6 +29,16 @@ class ThresholdLearner(MultiLabelLearner):
     measure : "combined", "hamming_loss", "f_score" or "accuracy"
     threshold : the score to exceed, for "fixed"
     by_hand : label names with the cuts that replace the tuned ones
+
+    Examples
+    --------
+    >>> train, test = load_benchmark("simulated-songs")
+    >>> ThresholdLearner(measure="hamming_loss")(train).rule.description
+    'automatic, for Hamming loss'
+
+    References
+    ----------
+    Bierman. Interpretable multi-label classification by means of multivariate linear regression.
     """
 
     def __init__(
@@ -45,20 +54,19 @@ class ThresholdLearner(MultiLabelLearner):
         self.method, self.measure, self.threshold = method, measure, threshold
         self.name = f"{self._scorer().name}; {self._thresholding()}"
 
-    def __call__(self, data: Table, progress_callback: Progress | None = None) -> Any:
+    def __call__(
+        self, data: Table, progress_callback: Progress | None = None, cache: FoldCache | None = None
+    ) -> Any:
         """Return the model fitted to `data`, whose targets are the labels."""
         progress = progress_callback or silent
-        scored = self.scored_model(data, portion(progress, 0, 0.9))
+        scored = self.scored_model(data, portion(progress, 0, 0.9), cache)
         return self.thresholded(scored, portion(progress, 0.9, 1))
 
-    def scored_model(self, data: Table, progress: Progress) -> ScoredModel:
+    def scored_model(
+        self, data: Table, progress: Progress, cache: FoldCache | None = None
+    ) -> ScoredModel:
         """Return the base learner's model and held-out scores, which serve every method."""
-        base = self._scorer()
-        if isinstance(base, CanonicalShrinkageLearner | ThresholdLearner):
-            return base.scored_model(data, progress)
-        first = 1 / (FOLDS + 1)
-        model = base(data, portion(progress, 0, first))
-        return ScoredModel(model, cross_validated_scores(base, data, portion(progress, first, 1)))
+        return self._scorer().scored_model(data, progress, cache)
 
     def thresholded(self, scored: ScoredModel, progress: Progress = silent) -> MultiLabelModel:
         """Return the scored model with this learner's thresholds."""

@@ -8,7 +8,8 @@ from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
 from orangecontrib.discern.algorithms.progress import Progress
-from orangecontrib.discern.widgets.common.controls import button
+
+from .controls import button
 
 WINDOW_FRAME = QSize(20, 60)
 

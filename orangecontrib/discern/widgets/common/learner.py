@@ -6,10 +6,10 @@ from Orange.base import Learner, Model
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Output
+from Orange.widgets.widget import Input, Msg, Output
 
-from orangecontrib.discern.widgets.common.background import BackgroundWidget, Job
-from orangecontrib.discern.widgets.common.report import report_items
+from .background import BackgroundWidget, Job
+from .report import report_items
 
 
 class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
@@ -26,6 +26,9 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
     class Outputs:
         learner = Output("Learner", Learner, default=True, dynamic=False)
         model = Output("Model", Model, default=True, dynamic=False)
+
+    class Information(BackgroundWidget.Information):
+        keeps_rows = Msg("{}")
 
     learner_name: str = Setting("")
     auto_apply: bool = Setting(True)
@@ -63,7 +66,6 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
 
     def show_fit(self) -> None:
         """Draw `self.outcome` and send the further outputs; if None, clear both."""
-        raise NotImplementedError
 
     def described_settings(self) -> dict[str, object]:
         """Return the settings in words, for the report."""
@@ -105,6 +107,8 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
 
     def show_result(self) -> None:
         self.Outputs.model.send(None if self.outcome is None else self.outcome.model)
+        note = self.outcome and self.outcome.model.privacy_note()
+        self.Information.keeps_rows(note, shown=bool(note))
         self.show_fit()
 
     def send_report(self) -> None:

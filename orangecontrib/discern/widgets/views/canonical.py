@@ -4,7 +4,8 @@ import numpy as np
 import pyqtgraph as pg
 
 from orangecontrib.discern.algorithms.arrays import Array
-from orangecontrib.discern.widgets.common.plots import BLUE, ORANGE, Plot
+
+from ..common.plots import BLUE, ORANGE, Plot
 
 MOST_TICKS = 15
 

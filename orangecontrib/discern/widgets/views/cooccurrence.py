@@ -7,9 +7,10 @@ import pyqtgraph as pg
 from AnyQt.QtCore import QPointF
 
 from orangecontrib.discern.algorithms.arrays import Array
-from orangecontrib.discern.widgets.common.plots import BLUE, Plot, translucent
-from orangecontrib.discern.widgets.common.report import tooltip
-from orangecontrib.discern.widgets.views.name_axis import NameAxis
+
+from ..common.plots import BLUE, Plot, translucent
+from ..common.report import tooltip
+from .name_axis import NameAxis
 
 SHADES = pg.ColorMap([0, 1], [translucent(BLUE, 0), translucent(BLUE, 255)])
 

@@ -5,8 +5,9 @@ import pyqtgraph as pg
 from Orange.data import DiscreteVariable
 
 from orangecontrib.discern.algorithms.arrays import Array
-from orangecontrib.discern.widgets.common.plots import GREY, Plot, translucent
-from orangecontrib.discern.widgets.views.spectra import class_colours, class_legend
+
+from ..common.plots import GREY, Plot, translucent
+from .spectra import class_colours, class_legend
 
 MOST_SAMPLES = 5000
 

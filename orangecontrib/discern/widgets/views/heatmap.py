@@ -23,9 +23,10 @@ from Orange.widgets.visualize.utils.plotutils import AxisItem
 
 from orangecontrib.discern.algorithms.seriation import pooled
 from orangecontrib.discern.modelling.heatmap import Heatmap
-from orangecontrib.discern.widgets.common.plots import GREEN, GREY, Plot, translucent
-from orangecontrib.discern.widgets.common.report import tooltip
-from orangecontrib.discern.widgets.views.name_axis import NameAxis
+
+from ..common.plots import GREEN, GREY, Plot, translucent
+from ..common.report import tooltip
+from .name_axis import NameAxis
 
 # ColorBrewer's colour-blind-safe RdBu and Purples.
 SIGNED = pg.ColorMap(None, ["#2166AC", "#67A9CF", "#F7F7F7", "#EF8A62", "#B2182B"])

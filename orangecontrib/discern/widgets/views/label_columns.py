@@ -8,10 +8,11 @@ from AnyQt.QtCore import QModelIndex, Qt
 from AnyQt.QtCore import pyqtSignal as Signal
 from AnyQt.QtWidgets import QComboBox, QFormLayout, QLineEdit, QTableView, QVBoxLayout, QWidget
 
-from orangecontrib.discern.data.candidates import Candidate, Reading
-from orangecontrib.discern.data.labels import Coding
-from orangecontrib.discern.data.tags import Tags
-from orangecontrib.discern.widgets.common.tables import ColumnsModel, ColumnsView
+from orangecontrib.discern.data.labels.coding import Coding
+from orangecontrib.discern.data.labels.selection import Candidate, Reading
+from orangecontrib.discern.data.labels.tags import Tags
+
+from ..common.columns import ColumnsModel, ColumnsView
 
 BLANK_MEANINGS = ("unknown", "absent")
 

@@ -7,10 +7,11 @@ from AnyQt.QtCore import QModelIndex, Qt
 from Orange.widgets.visualize.utils.plotutils import AxisItem
 
 from orangecontrib.discern.modelling.multilabel.predictions import Explanation, PredictedData
-from orangecontrib.discern.widgets.common.plots import BLUE, GREY, ORANGE, Plot, translucent
-from orangecontrib.discern.widgets.common.report import tooltip
-from orangecontrib.discern.widgets.common.tables import ColumnsModel, ColumnsView, bold_font
-from orangecontrib.discern.widgets.views.name_axis import NameAxis
+
+from ..common.columns import ColumnsModel, ColumnsView, bold_font
+from ..common.plots import BLUE, GREY, ORANGE, Plot, translucent
+from ..common.report import tooltip
+from .name_axis import NameAxis
 
 BARS = 12
 WIDEST_TEXT = 230

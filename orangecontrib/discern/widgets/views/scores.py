@@ -7,8 +7,9 @@ from AnyQt.QtCore import QModelIndex, Qt
 
 from orangecontrib.discern.algorithms.arrays import Array
 from orangecontrib.discern.modelling.multilabel.results import MEASURES, Evaluation, Measure
-from orangecontrib.discern.widgets.common.report import tooltip
-from orangecontrib.discern.widgets.common.tables import ColumnsModel, ColumnsView, bold_font
+
+from ..common.columns import ColumnsModel, ColumnsView, bold_font
+from ..common.report import tooltip
 
 WIDEST_NAME = 380
 

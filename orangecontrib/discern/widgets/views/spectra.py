@@ -8,8 +8,9 @@ from AnyQt.QtGui import QColor
 from Orange.data import DiscreteVariable
 
 from orangecontrib.discern.algorithms.arrays import Array
-from orangecontrib.discern.modelling.discriminant.overviews import MeanSpectra
-from orangecontrib.discern.widgets.common.plots import GREEN, GREY, Plot, translucent
+from orangecontrib.discern.modelling.discriminant.spectra import MeanSpectra
+
+from ..common.plots import GREEN, GREY, Plot, translucent
 
 MOST_BARS = 18
 MOST_POINTS = 1200

@@ -5,15 +5,9 @@ import pyqtgraph as pg
 from AnyQt.QtCore import Qt, Signal
 from Orange.widgets.visualize.utils.plotutils import AxisItem
 
-from orangecontrib.discern.algorithms.multilabel.thresholds import LabelProfile
-from orangecontrib.discern.widgets.common.plots import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    Plot,
-    translucent,
-)
+from orangecontrib.discern.algorithms.multilabel.thresholds.methods import LabelProfile
+
+from ..common.plots import BLUE, GREEN, GREY, ORANGE, Plot, translucent
 
 
 class ThresholdPlot(Plot):

@@ -1,0 +1,1 @@
+"""The usual multi-label methods, to compare with."""

@@ -1,0 +1,1 @@
+"""Measures of multi-label predictions, and the folds to take them on."""

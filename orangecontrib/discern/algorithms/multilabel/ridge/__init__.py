@@ -1,1 +1,0 @@
-"""Ridge regression of all labels at once, with held-out scores: one module per solver."""

@@ -1,0 +1,86 @@
+"""The scores of training rows, from which thresholds and probabilities are learnt."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Array
+from ...ridge.targets import Targets
+from ..measures.scoring import paper_measures
+from .calibration import Calibration
+from .rule import ThresholdRule
+
+MEASURES = {
+    "combined": "combined",
+    "hamming_loss": "Hamming loss",
+    "f_score": "F-score",
+    "accuracy": "accuracy",
+}
+
+
+@dataclass(frozen=True)
+class TrainingScores:
+    """The `held_out` scores (rows, labels) of some `rows` of the training data.
+
+    Scores outside `score_range` are wild, and count as its ends in fitting probabilities.
+    `in_sample` computes the same rows' scores under the fit to all rows, on which Bierman tunes.
+    It is None for a learner that may fit its training data perfectly.
+    """
+
+    targets: Targets
+    rows: Array
+    held_out: Array
+    score_range: tuple[float, float]
+    in_sample: Callable[[], Array] | None = None
+    optimised: dict[str, ThresholdRule] = field(default_factory=dict)
+    """By measure, the paper's second rule, from which its third is made."""
+
+    @cached_property
+    def truth(self) -> Array:
+        """The rows' labels: 0, 1 or NaN."""
+        return self.targets.truth(self.rows)
+
+    @cached_property
+    def present(self) -> Array:
+        """Where the rows are known to have a label."""
+        return self.truth == 1
+
+    @cached_property
+    def known(self) -> Array:
+        """Where the rows' labels are known."""
+        return ~np.isnan(self.truth)
+
+    @cached_property
+    def weights(self) -> Array:
+        """The rows' weights."""
+        return self.targets.weights[self.rows]
+
+    @cached_property
+    def fitted(self) -> Array:
+        """The in-sample scores if there are any, or else the held-out ones."""
+        return self.held_out if self.in_sample is None else self.in_sample()
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        """The curves from scores to probabilities."""
+        return Calibration.fit(
+            self.held_out.clip(*self.score_range), self.truth, self.weights, self.targets
+        )
+
+    @cached_property
+    def sizes(self) -> tuple[Array, Array]:
+        """Each row's number of labels that are present, and that are known."""
+        return np.count_nonzero(self.present, axis=1), np.count_nonzero(self.known, axis=1)
+
+    def counts(self, given: Array) -> tuple[Array, Array]:
+        """Return each row's number of known labels that are rightly given, and that are given."""
+        hits = np.count_nonzero(given & self.present, axis=1)
+        return hits, np.count_nonzero(given & self.known, axis=1)
+
+    def merit(self, measure: str, hits: Array, given: Array, rows: slice = slice(None)) -> Array:
+        """Return the measure from counts per row, signed so that more is better."""
+        actual, known = self.sizes
+        value = paper_measures(hits, given, actual[rows], known[rows], self.weights[rows])[measure]
+        return -value if measure == "hamming_loss" else value

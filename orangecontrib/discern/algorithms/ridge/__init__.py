@@ -1,0 +1,1 @@
+"""Ridge regression of many targets at once, with held-out scores."""

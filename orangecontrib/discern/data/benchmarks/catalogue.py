@@ -1,0 +1,155 @@
+"""The benchmark data sets and the simulated samples, by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+
+from orangecontrib.discern.algorithms.progress import Progress, portion, silent
+
+from ..arff import read_arff
+from . import downloads, samples
+
+Tables = tuple[Table, Table | None]
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """A data set that is either simulated or read from published files."""
+
+    title: str
+    description: str
+    rows: int
+    features: int
+    targets: str
+    credit: str = "Simulated; describes nothing real."
+    files: tuple[str, ...] = ()
+    simulate: Callable[[], Tables] | None = None
+
+    @property
+    def needs_download(self) -> bool:
+        return bool(self.files) and downloads.local_folder(self.files) is None
+
+
+def _mulan(
+    name: str, description: str, size: tuple[int, int, int], source: str, suffix: str = ""
+) -> Benchmark:
+    rows, features, labels = size
+    stem = f"mulan/{name.lower()}/{name}"
+    files = (f"{stem}-train{suffix}.arff", f"{stem}-test{suffix}.arff", f"{stem}.xml")
+    credit = f"{source}. From Mulan (Tsoumakas et al. 2011)."
+    return Benchmark(
+        name.capitalize(), description, rows, features, f"{labels} labels", credit, files
+    )
+
+
+_ALL = (
+    Benchmark(
+        "Simulated songs",
+        "Moods of songs, from their sound.",
+        600,
+        16,
+        "6 labels",
+        simulate=samples.songs,
+    ),
+    Benchmark(
+        "Simulated recipes",
+        "A spreadsheet with a column of tags, and new rows without them.",
+        330,
+        11,
+        "5 tags",
+        simulate=samples.recipes,
+    ),
+    Benchmark(
+        "Simulated oils",
+        "Spectra of cooking oils; pure and blended olive oil are hard to tell apart.",
+        160,
+        300,
+        "4 classes",
+        simulate=lambda: (samples.oils(), None),
+    ),
+    _mulan("emotions", "Moods of songs, from their sound.", (593, 72, 6), "Trohidis et al. 2008"),
+    _mulan(
+        "scene", "What photographs show, from their colours.", (2407, 294, 6), "Boutell et al. 2004"
+    ),
+    _mulan("yeast", "Functions of yeast genes.", (2417, 103, 14), "Elisseeff and Weston 2001"),
+    _mulan(
+        "enron",
+        "Topics of emails, from their words.",
+        (1702, 1001, 53),
+        "UC Berkeley's Enron Email Analysis project",
+    ),
+    _mulan(
+        "bibtex",
+        "Tags of publications, from their words.",
+        (7395, 1836, 159),
+        "Katakis et al. 2008",
+    ),
+    _mulan(
+        "Corel5k",
+        "Keywords of images, from their regions.",
+        (5000, 499, 374),
+        "Duygulu et al. 2002",
+        "-sparse",
+    ),
+    _mulan(
+        "delicious",
+        "Tags of web pages, from their words.",
+        (16105, 500, 983),
+        "Tsoumakas et al. 2008",
+    ),
+    _mulan("flags", "Colours of national flags.", (194, 19, 7), "Gonçalves et al. 2013"),
+    Benchmark(
+        "Meat",
+        "Visible and near-infrared spectra of five kinds of meat.",
+        231,
+        1050,
+        "5 classes",
+        "McElhinney, Downey and Fearn 1999. From the R package RPEClust.",
+        ("spectra/Meat.RData",),
+    ),
+)
+BENCHMARKS = {benchmark.title.lower().replace(" ", "-"): benchmark for benchmark in _ALL}
+
+
+def load_benchmark(name: str, progress: Progress = silent) -> Tables:
+    """Return a data set's training table and its test table, or None if it has no split.
+
+    Published files are taken from the folder named by DISCERN_DATA or from the cache, and are
+    otherwise downloaded to the cache. Each table has its credit in `attributes["Source"]`.
+    """
+    benchmark = BENCHMARKS.get(name.lower())
+    if benchmark is None:
+        raise ValueError(f"There is no data set '{name}'. Choose from {', '.join(BENCHMARKS)}.")
+    if benchmark.simulate:
+        tables = benchmark.simulate()
+    else:
+        paths = downloads.fetch(benchmark.files, portion(progress, 0, 0.8))
+        tables = _read(paths, portion(progress, 0.8, 1))
+    for table in tables:
+        if table is not None:
+            table.attributes.update(Description=benchmark.description, Source=benchmark.credit)
+    return tables
+
+
+def _read(paths: list[Path], progress: Progress) -> Tables:
+    if paths[0].suffix == ".RData":
+        return _read_meat(paths[0]), None
+    train = read_arff(paths[0], portion(progress, 0, 0.7))
+    return train, read_arff(paths[1], portion(progress, 0.7, 1))
+
+
+def _read_meat(path: Path) -> Table:
+    import rdata  # Slow to import, and needed for this file alone.
+
+    meat = rdata.read_rda(path)["Meat"]
+    spectra, species = meat["x"], meat["y"]
+    domain = Domain(
+        [ContinuousVariable(str(wavelength)) for wavelength in spectra["dim_1"].values],
+        DiscreteVariable("species", tuple(map(str, species.categories))),
+    )
+    table = Table.from_numpy(domain, np.ascontiguousarray(spectra.values), species.codes)
+    table.name = "meat"
+    return table

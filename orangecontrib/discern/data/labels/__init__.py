@@ -1,0 +1,1 @@
+"""Label columns: finding, reading and describing them."""
