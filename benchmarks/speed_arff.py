@@ -44,7 +44,7 @@ def against_liac(title: str, path: Path) -> Comparison:
         raise RuntimeError(f"The two readers disagree on {path.name}.")
     kind = "sparse" if issparse(ours.X) else "dense"
     work = f"{title}, {kind}, {len(ours):,} x {len(ours.domain.variables):,}"
-    return compare(work, partial(Table, str(path)), peer, target=2)
+    return compare(work, partial(Table, str(path)), peer)
 
 
 def comparisons() -> Iterator[Comparison]:

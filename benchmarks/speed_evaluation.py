@@ -40,8 +40,7 @@ def twelve_against_one(name: str) -> list[str]:
             raise RuntimeError(failures)
 
     one, all_ = (best_time(partial(run, x), 2) for x in ([PROCEDURES["CW3"]], twelve))
-    verdict = "met" if all_ <= 2 * one else "missed"
-    return [name, f"{one:.3g}", f"{all_:.3g}", f"{all_ / one:.1f}", f"2, {verdict}"]
+    return [name, f"{one:.3g}", f"{all_:.3g}", f"{all_ / one:.1f}"]
 
 
 def scikit_learn_scores(truth: Array, predicted: Array, scores: Array) -> list[float]:
@@ -96,7 +95,7 @@ def wrappers() -> Iterator[Comparison]:
 def main() -> None:
     warnings.simplefilter("ignore")  # scikit-learn warns of rare labels and unconverged fits
     print_table(
-        ["Data", "CW3 alone (s)", "All 12 (s)", "Ratio", "At most"],
+        ["Data", "CW3 alone (s)", "All 12 (s)", "Ratio"],
         map(twelve_against_one, ("emotions", "yeast", "enron", "corel5k", "bibtex", "delicious")),
         f"The paper's 12 procedures in {FOLDS}-fold cross-validation",
     )

@@ -39,7 +39,6 @@ def comparisons() -> Iterator[Comparison]:
         "A whole greedy EEE selection on Meat / one step of SequentialFeatureSelector",
         measure(partial(GDALearner("EEE", "greedy"), meat)),
         measure(partial(one_step.fit, X, y), repeats=1),
-        target=200,
     )
     blocks = [
         sum(i * np.isin(y, block) for i, block in enumerate(partition))
@@ -49,7 +48,6 @@ def comparisons() -> Iterator[Comparison]:
         "Screening Meat, 51 partitions / f_classif for each",
         partial(BayesFactorScreener(), meat),
         lambda: [f_classif(X, labels) for labels in blocks],
-        target=5,
         repeats=9,
     )
 

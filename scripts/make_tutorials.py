@@ -39,8 +39,8 @@ def write_samples(folder: Path) -> None:
     for table in samples.recipes():
         with (folder / f"{table.name}.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows(cells(table))
-    oils = samples.oils()
-    oils.save(str(folder / f"{oils.name}.tab"))
+    for oils in (samples.oils(), *samples.oil_batches()):
+        oils.save(str(folder / f"{oils.name}.tab"))
 
 
 def full_settings(node: Node, widget: type) -> dict[str, object]:

@@ -19,7 +19,12 @@ PICTURED = {
     ],
     "2-shrinkage-and-thresholds": ["Benchmark Data", "Multi-label Scores", "Chains"],
     "4-spreadsheet-to-predictions": ["Select Labels", "Multi-label Predictions"],
-    "5-spectra-basics": ["Bayes-Factor Screener", "GDA Variable Selection"],
+    "5-spectra-basics": [
+        "Bayes-Factor Screener",
+        "GDA Variable Selection",
+        "Full-Spectrum Discriminant",
+    ],
+    "8-is-it-genuine": ["Class Model", "Verdicts"],
 }
 
 

@@ -42,6 +42,7 @@ WRAPPER = "Multi-label Wrapper"
 PREDICTIONS = "Multi-label Predictions"
 SCREENER = "Bayes-Factor Screener"
 GDA = "GDA Variable Selection"
+FULL_SPECTRUM = "Full-Spectrum Discriminant"
 BENCHMARK = "Benchmark Data"
 
 
@@ -229,27 +230,30 @@ SPECTRA = Tutorial(
              settings={"selection": [(("Blended olive",), ("Olive",))]}),
         Node(GDA, (3.2, 1), [data("Oil spectra"), preprocessor(SCREENER)]),
         Node(HEATMAP, (4.8, 1), [model(GDA)]),
+        Node(FULL_SPECTRUM, (1.6, 3.2), [data("Oil spectra")]),
     ],
     [
         Note((-0.3, -1.4), 4.2, "**1.** Each partition is one way to group the oils. Seed oils "
              "against olive oils is easy: the evidence is vast, in broad bands. Pure against "
              "blended olive oil is hard: only a faint band at 1540 nm helps. The screener keeps "
              "wavelengths for every partition in turn, so the hard one is not crowded out."),
-        Note((2.2, 1.8), 2.1, "**2.** The search adds and removes wavelengths for as long as BIC "
-             "improves. Look for one near 1540 nm."),
+        Note((2.2, 1.8), 2.1, "**2.** Look for a wavelength near 1540 nm. In Error Curve, "
+             "click to choose how many to use."),
+        Note((2.2, 3), 3.8, "**4.** With all the wavelengths there is nothing to choose. This "
+             "widget says which preprocessings mattered, and its error is the line in Error Curve."),
         Note((4.5, 1.8), 1.7, "**3.** How each chosen wavelength counts for each oil."),
         Note((-0.3, 1.8), 2.1, "**Real data:** replace these simulated spectra with Benchmark "
-             "Data and choose Meat."),
+             "Data and choose Meat, or Olive oils, whose replicates are kept together."),
     ],
 )  # fmt: skip
 
-_SCREENINGS = ("No screening", "Bayes factors", "Kolmogorov")
+_SCREENINGS = ("No screening", "Bayes factors", "Kolmogorov", "Full spectrum", "PLS-DA")
 
 AUTHENTICITY = Tutorial(
     "6-food-authenticity",
     "Food authenticity: three ways to screen",
     "Compare no screening, Bayes factors and the Kolmogorov filter before discriminant analysis, "
-    "in Test and Score. The data is simulated.",
+    "with the full spectrum and PLS-DA, in Test and Score. The data is simulated.",
     [
         Node(BENCHMARK, (1.7, -0.3), settings={"dataset": "simulated-oils"}),
         Node(SCREENER, (0, 1.6), settings={"n_variables": 20}),
@@ -258,6 +262,8 @@ AUTHENTICITY = Tutorial(
         named("No screening", (1.7, 0.6), [], GDA),
         named("Bayes factors", (1.7, 1.6), [preprocessor(SCREENER)], GDA),
         named("Kolmogorov", (1.7, 2.6), [preprocessor("Kolmogorov filter")], GDA),
+        named("Full spectrum", (1.7, 3.6), [], FULL_SPECTRUM),
+        named("PLS-DA", (1.7, 4.6), [], FULL_SPECTRUM, method="pls"),
         Node("Test and Score", (3.5, 1.2),
              [data(BENCHMARK), *(learner(title, "Learner") for title in _SCREENINGS)],
              settings={"resampling": 0, "n_folds": 2}),
@@ -303,4 +309,29 @@ GENES = Tutorial(
     ],
 )  # fmt: skip
 
-TUTORIALS = (BASICS, COMPARISON, COEFFICIENTS, SPREADSHEET, SPECTRA, AUTHENTICITY, GENES)
+VERDICTS = Tutorial(
+    "8-is-it-genuine",
+    "Is this oil what it claims to be?",
+    "Learn what genuine olive oil looks like, save the model, and judge a new day's batch that "
+    "holds an adulterated bottle and an unknown one. The data is simulated.",
+    [
+        file("Genuine oil", (0, 0.4), "data/simulated-genuine-oil.tab"),
+        Node("Class Model", (1.7, 0.4), [data("Genuine oil")]),
+        Node("Save Model", (3.4, -0.2), [model("Class Model")]),
+        file("Today's batch", (1.7, 2), "data/simulated-oil-batch.tab"),
+        Node("Verdicts", (3.4, 1.5), [model("Class Model"), data("Today's batch")],
+             settings={"claimed": "sold as", "selection": ["Bottle 4"]}),
+    ],
+    [
+        Note((-0.3, -1.2), 3, "**1.** The model needs only genuine samples. Alpha is the share "
+             "of genuine oils that it will reject."),
+        Note((4, -0.6), 2.2, "**2.** Save it. On another day, connect Load Model to Verdicts in "
+             "place of Class Model."),
+        Note((4, 1.2), 2.2, "**3.** Each bottle was scanned twice, and gets one verdict. Bottle 4 "
+             "is blended: look near 1540 nm. Bottle 7 is an oil that the model has never seen."),
+        Note((-0.3, 2.8), 3.6, "**Real data:** choose Olive oils in Benchmark Data, and keep one "
+             "country with Select Rows."),
+    ],
+)  # fmt: skip
+
+TUTORIALS = (BASICS, COMPARISON, COEFFICIENTS, SPREADSHEET, SPECTRA, AUTHENTICITY, GENES, VERDICTS)

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from orangecontrib import discern
+from orangecontrib.discern.algorithms.discriminant.class_model import ClassModelDetector
 from orangecontrib.discern.algorithms.discriminant.classifier import GaussianDiscriminant
+from orangecontrib.discern.algorithms.discriminant.full_spectrum import FullSpectrumDiscriminant
 from orangecontrib.discern.algorithms.discriminant.screening import (
     BayesFactorScreen,
     KolmogorovScreen,
@@ -37,6 +39,7 @@ def test_links(page):
 
 PUBLIC = [getattr(discern, name) for name in discern.__all__ if name[0].isupper()]
 PUBLIC += [CanonicalShrinkageClassifier, GaussianDiscriminant, BayesFactorScreen, KolmogorovScreen]
+PUBLIC += [FullSpectrumDiscriminant, ClassModelDetector]
 
 
 @pytest.mark.parametrize("public", PUBLIC)

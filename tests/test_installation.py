@@ -18,7 +18,7 @@ from scripts.workflow import registry
 @pytest.fixture
 def widgets():
     found = registry().widgets("Discern")
-    assert len(found) == 10
+    assert len(found) == 13
     return found
 
 

@@ -1,5 +1,6 @@
 """Each installed tutorial opens with no prompt, runs, and shows what its notes say."""
 
+import re
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -112,3 +113,11 @@ def test_wide_data():
     with tutorial(7) as workflow:
         assert np.bincount(workflow.output("Yeast genes", "Data").Y.astype(int)).min() == 30
         assert min(accuracies(workflow).values()) > 0.93
+
+
+def test_is_it_genuine():
+    with tutorial(8) as workflow:
+        verdicts = workflow.output("Verdicts", "Verdicts")[::2]
+    rejected = verdicts[verdicts.get_column("Claim") == "not consistent"]
+    assert list(rejected.get_column("sample")) == ["Bottle 4", "Bottle 7"]
+    assert re.search(r"high near 15(36|40|44)", rejected.get_column("Reason")[0])

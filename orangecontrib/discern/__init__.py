@@ -12,12 +12,15 @@ from orangecontrib.discern.data.labels.coding import Coding
 from orangecontrib.discern.data.labels.selection import select_labels
 from orangecontrib.discern.data.labels.statistics import label_statistics
 from orangecontrib.discern.data.labels.tags import Tags
+from orangecontrib.discern.modelling.discriminant.class_model import ClassModelLearner
+from orangecontrib.discern.modelling.discriminant.full_spectrum import FullSpectrumLearner
 from orangecontrib.discern.modelling.discriminant.gaussian import GDALearner
 from orangecontrib.discern.modelling.discriminant.screeners import (
     BayesFactorScorer,
     BayesFactorScreener,
     KolmogorovScreener,
 )
+from orangecontrib.discern.modelling.discriminant.verdicts import verdicts
 from orangecontrib.discern.modelling.multilabel.baselines import MultiLabelWrapper
 from orangecontrib.discern.modelling.multilabel.evaluation import cross_validate, evaluate_on_test
 from orangecontrib.discern.modelling.multilabel.feature_selector import MultiLabelFeatureSelector
@@ -30,7 +33,9 @@ __all__ = [
     "BayesFactorScorer",
     "BayesFactorScreener",
     "CanonicalShrinkageLearner",
+    "ClassModelLearner",
     "Coding",
+    "FullSpectrumLearner",
     "GDALearner",
     "KolmogorovScreener",
     "MultiLabelFeatureSelector",
@@ -45,4 +50,5 @@ __all__ = [
     "multilabel_scores",
     "read_arff",
     "select_labels",
+    "verdicts",
 ]

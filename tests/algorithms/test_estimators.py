@@ -8,7 +8,9 @@ from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from orangecontrib.discern import multilabel_scores
+from orangecontrib.discern.algorithms.discriminant.class_model import ClassModelDetector
 from orangecontrib.discern.algorithms.discriminant.classifier import GaussianDiscriminant
+from orangecontrib.discern.algorithms.discriminant.full_spectrum import FullSpectrumDiscriminant
 from orangecontrib.discern.algorithms.discriminant.screening import (
     BayesFactorScreen,
     KolmogorovScreen,
@@ -22,6 +24,10 @@ from tests.algorithms.multilabel.samples import simulate
         CanonicalShrinkageClassifier(),
         GaussianDiscriminant(),
         GaussianDiscriminant("EEE"),
+        FullSpectrumDiscriminant(),
+        FullSpectrumDiscriminant("pls"),
+        ClassModelDetector(),
+        ClassModelDetector(method="simca"),
         BayesFactorScreen(2),
         KolmogorovScreen(2),
     ]

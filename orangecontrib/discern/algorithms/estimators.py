@@ -29,6 +29,7 @@ class Estimator(BaseEstimator):
     """Takes dense or sparse features, which may have gaps if `takes_gaps`."""
 
     takes_gaps: ClassVar[bool] = True
+    needs_target: ClassVar[bool] = True
     multilabel: ClassVar[bool] = False
 
     def checked(self, X: Matrix, reset: bool) -> Matrix:
@@ -45,11 +46,15 @@ class Estimator(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self.takes_gaps
-        tags.input_tags.sparse = tags.target_tags.required = True
+        tags.input_tags.sparse, tags.target_tags.required = True, self.needs_target
         return tags
 
     def _more_tags(self) -> dict[str, bool]:  # 1.5
-        return {"allow_nan": self.takes_gaps, "multilabel": self.multilabel, "requires_y": True}
+        return {
+            "allow_nan": self.takes_gaps,
+            "multilabel": self.multilabel,
+            "requires_y": self.needs_target,
+        }
 
 
 def estimator_weights(X: Matrix, sample_weight: Array | None) -> Array:
@@ -61,16 +66,17 @@ def estimator_weights(X: Matrix, sample_weight: Array | None) -> Array:
     return checked_weights(sample_weight)
 
 
-def class_codes(y: Array, weights: Array) -> tuple[Array, Array]:
+def class_codes(y: Array, weights: Array, fewest: int = 2) -> tuple[Array, Array]:
     """Return the classes that have weight, and each row's index among them; -1 for NaN."""
     y = validation.column_or_1d(y, warn=True)
     validation.check_consistent_length(y, weights)
     known = (y == y) & (weights > 0)
     check_classification_targets(y[known])
     classes, indices = np.unique(y[known], return_inverse=True)
-    if len(classes) < 2:
+    if len(classes) < fewest:
         found = "only one class" if len(classes) else "no row whose class is known"
-        raise ValueError(f"The data has {found}. Give it rows from at least two classes.")
+        cure = " Give it rows from at least two classes." * (fewest > 1)
+        raise ValueError(f"The data has {found}.{cure}")
     codes = np.full(len(y), -1)
     codes[known] = indices
     return classes, codes

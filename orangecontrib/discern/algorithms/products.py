@@ -5,11 +5,14 @@ between them makes the pools fight over the cores. A limit on threads would bind
 Instead SciPy gets only blocks too small to wake its pool, and NumPy's products do the rest.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import get_lapack_funcs
 
 from .arrays import Array, Matrix, chunks, dense
+from .progress import Progress
 
 DENSE_FROM = 0.05
 """From this share of non-zeros, BLAS on a dense block beats a sparse product."""
@@ -134,3 +137,33 @@ def lower_times(lower: Array, right: Array) -> Array:
     for part in chunks(len(lower), 1, cells=max(256, len(lower) // 6)):
         np.matmul(lower[part, : part.stop], right[: part.stop], out=product[part])
     return product
+
+
+def forward_selection(
+    covariances: Callable[[int], Array],
+    variances: Array,
+    moments: Array,
+    most: int,
+    progress: Progress,
+) -> tuple[Array, Array]:
+    """Return the columns that explain most of several targets, in order of entry, and their gains.
+
+    `covariances` gives one column's with all; `moments` are those with the targets. A step
+    extends a Cholesky factor by a row.
+    """
+    factor = np.zeros((most, len(variances)))
+    left, moments, columns = variances.copy(), moments.copy(), []
+    gains: list[float] = []
+    for k in range(most):
+        progress(k / most)
+        merits = squared_lengths(moments) / np.where(left > ALIASED * variances, left, np.inf)
+        best = int(merits.argmax())
+        if not merits[best] > 1e-14 * sum(gains):
+            break
+        root = np.sqrt(left[best])
+        factor[k] = (covariances(best) - factor[:k, best] @ factor[:k]) / root
+        moments -= np.outer(factor[k], moments[best] / root)
+        left -= factor[k] ** 2
+        columns.append(best)
+        gains.append(merits[best])
+    return np.array(columns, int), np.array(gains)

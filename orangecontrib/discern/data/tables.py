@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from Orange.data import ContinuousVariable, Domain, StringVariable, Table
+from Orange.data import ContinuousVariable, Domain, StringVariable, Table, Variable
+from Orange.data.util import get_unique_names_duplicates
 
-from orangecontrib.discern.algorithms.arrays import Array
+from orangecontrib.discern.algorithms.arrays import Array, dense
 
+from .labels.coding import factorised
 from .wording import inert
 
 
@@ -54,6 +56,47 @@ def with_features(data: Table, names: Collection[str]) -> Table:
     )
     table.name = data.name
     return table
+
+
+def as_meta(data: Table, variable: Variable) -> Table:
+    """Return `data` with this column among its metas, and not among its features."""
+    if variable in data.domain.metas:
+        return data
+    rest = with_features(data, {v.name for v in data.domain.attributes} - {variable.name})
+    return rest.add_column(variable, data.get_column(variable), to_metas=True)
+
+
+def with_metas(data: Table, columns: Mapping[str, Array]) -> Table:
+    """Return `data` with more metas, of numbers or of text, under names that it does not have."""
+    domain = data.domain
+    taken = [variable.name for variable in (*domain.variables, *domain.metas)]
+    names = get_unique_names_duplicates(taken + list(map(inert, columns)))[len(taken) :]
+    cells = [inert_cells(c) if c.dtype == object else c for c in columns.values()]
+    added = [
+        (StringVariable if c.dtype == object else ContinuousVariable)(n)
+        for n, c in zip(names, cells, strict=True)
+    ]
+    metas = np.column_stack([dense(data.metas).astype(object), *cells])
+    wider = Domain(domain.attributes, domain.class_vars, [*domain.metas, *added])
+    table = Table.from_numpy(wider, data.X, data.Y, metas, data.W, dict(data.attributes), data.ids)
+    table.name = data.name
+    return table
+
+
+def row_names(data: Table, column: Variable | None = None) -> list[str]:
+    """Return the user's own identifiers: `column`, or the meta that tells most rows apart."""
+    candidates = (
+        [column]
+        if column
+        else [v for v in data.domain.metas if not v.is_continuous or "id" in v.name.lower()]
+    )
+    found = max(
+        (factorised(data, v) for v in candidates), key=lambda f: len(np.unique(f[1])), default=None
+    )
+    numbers = [f"Row {i + 1}" for i in range(len(data))]
+    if found is None or (not column and 2 * len(np.unique(found[1])) < len(data)):
+        return numbers
+    return [found[0][k] if k >= 0 else number for k, number in zip(found[1], numbers, strict=True)]
 
 
 def listed(labels: Sequence[str], mask: Array) -> Array:

@@ -11,6 +11,7 @@ from Orange.base import Model
 from Orange.data import ContinuousVariable, Domain, Instance, Table, Variable, table_from_frame
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix
+from orangecontrib.discern.data.axis import axis_of
 from orangecontrib.discern.data.wording import name_list
 
 from .features.coding import FeatureCoder
@@ -28,6 +29,7 @@ class CodedModel(Model):
 
     def __init__(self, features: FeatureCoder, targets: Sequence[Variable], source: Domain) -> None:
         self.features = features
+        features.axis = features.axis or axis_of(source.attributes)
         # A categorical column that is not used may hold names, so only its place is kept.
         used = lineage(features.variables) if source.has_discrete_attributes() else set()
         columns = [
@@ -86,7 +88,7 @@ class CodedModel(Model):
     def data_to_model_domain(self, data: Table, progress_callback: Any = None) -> Table:
         """Return `data` in `domain`. Absent features are refused, where Orange would fill them."""
         targets = data.transform(Domain([], self.domain.class_vars)).Y
-        values = values_of(data, self.domain.attributes)
+        values = values_of(data, self.domain.attributes, self.features.axis)
         return Table.from_numpy(self.domain, values, targets, W=data.W, ids=data.ids)
 
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from AnyQt.QtCore import QItemSelection, QItemSelectionModel, QSignalBlocker
+from AnyQt.QtCore import QSignalBlocker
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -25,11 +25,13 @@ from .common.background import BackgroundWidget, Job
 from .common.columns import ColumnsView
 from .common.controls import Choice, check_box, spin, stacked, text_label
 from .common.report import report_items, report_table
+from .common.spectra import SpecimenChoice, differences_box
 from .views.spectra import VariablePlot
 
 METHODS = {"bayes": "Bayes factors", "kolmogorov": "Kolmogorov filter"}
 HINTS = {
     "Evidence": "The score of the partition's best variable. A low score marks a hard subproblem.",
+    "By chance": "The best score with the classes shuffled. Evidence below this may be noise.",
     "Best variable": "The variable that tells the partition's groups apart best, taken alone.",
     "Partition": "The groups of classes to tell apart, separated by |.",
 }
@@ -61,6 +63,7 @@ class OWBayesFactorScreener(BackgroundWidget):
             "Reduced Data is not for cross-validation: its variables were chosen on all rows, so "
             "even noise scores well. To test a learner, give it the Preprocessor output."
         )
+        specimens = Msg("Rows with one value of '{}' are averaged, as scans of one specimen.")
         nothing_chosen = Msg("No partition is selected, so all are used.")
 
     method: str = Setting("bayes")
@@ -68,6 +71,8 @@ class OWBayesFactorScreener(BackgroundWidget):
     decorrelate: bool = Setting(True)
     max_correlation: float = Setting(0.999)
     limited: bool = Setting(False)
+    groups: str = Setting("auto", schema_only=True)
+    differences: bool = Setting(True)
     selection: list[NamedPartition] = Setting([], schema_only=True)
 
     outcome: ScreeningOverview | None
@@ -92,6 +97,7 @@ class OWBayesFactorScreener(BackgroundWidget):
         Choice(box, self, "method", METHODS, self.apply, "Method:", hint)
         hint = "The partitions take turns to contribute their best variables."
         spin(box, self, "n_variables", (1, 100_000), self.apply, "Variables to keep:", hint)
+        SpecimenChoice(box, self, self.apply)
         self.bayes_box = box = gui.vBox(self.controlArea, "Bayes factors")
         hint = "Keeps neighbouring wavelengths from filling the whole budget."
         check_box(box, self, "decorrelate", self.apply, "Skip near-duplicates", hint)
@@ -100,12 +106,14 @@ class OWBayesFactorScreener(BackgroundWidget):
         spin(row, self, "max_correlation", limits, self.apply, "Correlation from:", hint, 4)
         hint = "Keep variables for the partitions selected in the list below the plot."
         check_box(box, self, "limited", self.apply, "Use only the selected partitions", hint)
+        differences_box(gui.vBox(self.controlArea, "Plot"), self, self._draw)
         self.status = text_label(self.controlArea, margin=4)
         gui.rubber(self.controlArea)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
         self.data = data
+        self.controls.groups.offer(data)
         if data is not None and data.domain.has_discrete_class:
             classes = set(data.domain.class_var.values)
             self.selection = [p for p in self.selection if classes.issuperset(sum(p, ()))]
@@ -125,11 +133,12 @@ class OWBayesFactorScreener(BackgroundWidget):
 
     def _screener(self) -> Screener:
         if self.method != "bayes":
-            return KolmogorovScreener(self.n_variables)
+            return KolmogorovScreener(self.n_variables, self.groups or None)
         return BayesFactorScreener(
             self.n_variables,
             self.max_correlation if self.decorrelate else None,
             list(self.selection) if self.limited and self.selection else None,
+            self.groups or None,
         )
 
     def job(self) -> Job | None:
@@ -150,6 +159,8 @@ class OWBayesFactorScreener(BackgroundWidget):
         information.fewer_partitions.clear()
         information.fewer_variables.clear()
         information.categorical.clear()
+        column = self.outcome and self.outcome.rankings.specimen_column
+        information.specimens(column, shown=bool(column))
         information.not_for_testing(shown=self.outcome is not None)
         if self.outcome is None or self.data is None:
             self.status.setText(
@@ -173,15 +184,13 @@ class OWBayesFactorScreener(BackgroundWidget):
         outcome = self.outcome
         listed = [outcome.rankings.partitions[i] for i in outcome.hardest_first] if outcome else []
         if listed == self._listed:
+            self.partitions.refresh(outcome.partitions if outcome else {})
             return
         self._listed = listed
-        table, selection, chosen = self.partitions.table, QItemSelection(), set(self.selection)
+        chosen = set(self.selection)
         with QSignalBlocker(self.partitions.selectionModel()):
             self.partitions.set_columns(outcome.partitions if outcome else {}, HINTS)
-            for row, partition in enumerate(listed):
-                if partition in chosen:
-                    selection.select(table.index(row, 0), table.index(row, table.columnCount() - 1))
-            self.partitions.selectionModel().select(selection, QItemSelectionModel.Select)
+            self.partitions.select_rows(row for row, each in enumerate(listed) if each in chosen)
 
     def _selection_changed(self) -> None:
         if self.method != "bayes":
@@ -201,6 +210,7 @@ class OWBayesFactorScreener(BackgroundWidget):
         if self.selection and self.selection[-1] in rankings.partitions:
             shown = rankings.partitions.index(self.selection[-1])
         names = [feature.name for feature in rankings.features]
+        self.plot.differences = self.differences
         self.plot.show_scores(
             rankings.measure, names, rankings.scores[shown], rankings.kept, self.outcome.spectra
         )

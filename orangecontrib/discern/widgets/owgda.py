@@ -2,16 +2,13 @@
 
 from functools import partial
 
-from AnyQt.QtGui import QFont, QFontDatabase
-from AnyQt.QtWidgets import QPlainTextEdit, QTabWidget
+import numpy as np
 from Orange.data import Table
-from Orange.preprocess import Preprocess
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.discern.algorithms.discriminant.classifier import MAX_MEMBERS
-from orangecontrib.discern.data.wording import name_list
 from orangecontrib.discern.modelling.discriminant.gaussian import GDALearner
 from orangecontrib.discern.modelling.discriminant.gaussian_overview import (
     ATYPICAL,
@@ -21,12 +18,10 @@ from orangecontrib.discern.modelling.discriminant.gaussian_overview import (
 
 from .common.background import Job
 from .common.columns import ColumnsView
-from .common.controls import Choice, check_box, spin, stacked, text_label
-from .common.learner import LearnerWidget
-from .common.plots import Plot
-from .common.report import report_table, report_text
-from .views.directions import DirectionsPlot
-from .views.spectra import VariablePlot
+from .common.controls import Choice, check_box, spin
+from .common.report import report_table
+from .common.spectra import ClassifierWidget, SpecimenChoice
+from .views.error_curve import ErrorCurvePlot
 
 COVARIANCES = {
     "auto": "Automatic",
@@ -48,8 +43,9 @@ COVARIANCES = {
 }
 SEARCHES = {"headlong": "Headlong", "greedy": "Greedy", "none": "None (keep all)"}
 HINTS = {
-    "BIC gain": "How much the step improved the criterion. Above 10 is very strong evidence. "
-    "A head start also takes steps that lose.",
+    "BIC gain": "How much the step improved the criterion. Above 10 is very strong evidence.",
+    "Explains (%)": "How much of the full-spectrum model's scores the variable adds.",
+    "Stability": "The share of cross-validation folds that chose this variable, or its band.",
     "Selected": "The number of selected variables after the step.",
     "Share of members": "How often the committee's members chose the variable.",
     "Probability": "The probability of the predicted class, if the row is of a known class.",
@@ -57,30 +53,28 @@ HINTS = {
 }
 
 
-class OWGDA(LearnerWidget):
+class OWGDA(ClassifierWidget):
     name = "GDA Variable Selection"
     description = "Gaussian discriminant analysis that selects its own variables."
     icon = "icons/GDA.svg"
     priority = 100
     keywords = "gda, discriminant, lda, qda, mclust, spectra, stepwise, variable selection"
-    preferred_size = (1100, 660)
-    graph_name = "shown_plot"
 
-    class Inputs(LearnerWidget.Inputs):
+    class Inputs(ClassifierWidget.Inputs):
         unlabelled_data = Input("Unlabelled Data", Table)
-        preprocessor = Input("Preprocessor", Preprocess)
 
-    class Outputs(LearnerWidget.Outputs):
+    class Outputs(ClassifierWidget.Outputs):
         reduced_data = Output("Reduced Data", Table, explicit=True)
         search_steps = Output("Search Steps", Table, explicit=True)
 
     class Warning(OWWidget.Warning):
         nothing_selected = Msg("No variable tells the classes apart; all rows get one prediction.")
         unlabelled_unused = Msg("{} The model is fitted to Data alone.")
+        interpolated = Msg("Unlabelled Data: {}")
+        no_answer = Msg("Unlabelled rows that get no answer: {}. Their tab says why.")
         atypical = Msg(f"Unlabelled rows unlike any class (p < {ATYPICAL}): {{}} of {{}}.")
 
-    class Information(LearnerWidget.Information):
-        categorical = Msg("Categorical features are left out: {}.")
+    class Information(ClassifierWidget.Information):
         nothing_to_update = Msg("Updating needs rows of unknown class, or Unlabelled Data.")
 
     covariance: str = Setting("auto")
@@ -88,10 +82,11 @@ class OWGDA(LearnerWidget):
     use_committee: bool = Setting(False)
     committee: int = Setting(50)
     updating: bool = Setting(False)
-
+    limit_variables: bool = Setting(False)
+    max_variables: int = Setting(10)
     outcome: GDAOverview | None
     unlabelled: Table | None = None
-    preprocessor: Preprocess | None = None
+    full_error: float | None = None
 
     def add_controls(self) -> None:
         changed = self.settings_changed
@@ -102,6 +97,21 @@ class OWGDA(LearnerWidget):
         Choice(box, self, "search", SEARCHES, changed, "Search:", hint)
         for choice in (self.controls.covariance, self.controls.search):
             choice.setMinimumContentsLength(22)
+        self.limit_box = gui.vBox(box)
+        label, hint = (
+            "Most variables:",
+            "Or click in the Error Curve. Unticked: cross-validation decides.",
+        )
+        spin(
+            self.limit_box,
+            self,
+            "max_variables",
+            (1, 100),
+            changed,
+            label,
+            hint,
+            checked="limit_variables",
+        )
         label = "Committee of:"
         hint = "Average many selections, each on its own variables. Often more accurate."
         spin(
@@ -109,35 +119,32 @@ class OWGDA(LearnerWidget):
         )
         hint = "Updating: EM on the rows of unknown class and on Unlabelled Data."
         check_box(box, self, "updating", changed, "Learn from unlabelled rows too", hint)
-        self.status = text_label(self.controlArea, margin=4)
-        self._add_views()
+        SpecimenChoice(box, self, self._groups_changed)
+        self.steps, self.verdicts, self.curve = ColumnsView(), ColumnsView(), ErrorCurvePlot()
+        self.curve.picked.connect(self.pick_size)
+        self.add_views("Variables", self.steps)
+        self.tabs.insertTab(1, self.curve, "Error Curve")
+        self.tabs.insertTab(3, self.verdicts, "Unlabelled Rows")
 
-    def _add_views(self) -> None:
-        self.variables, self.samples = VariablePlot(), DirectionsPlot()
-        self.steps, self.verdicts = ColumnsView(), ColumnsView()
-        self.summary = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.NoWrap)
-        font = QFontDatabase.systemFont(QFontDatabase.FixedFont)
-        font.setStyleHint(QFont.Monospace)
-        self.summary.setFont(font)
-        self.tabs = QTabWidget()
-        self.tabs.addTab(stacked(self.variables, self.steps, (420, 180)), "Variables")
-        self.tabs.addTab(self.samples, "Samples")
-        self.tabs.addTab(self.verdicts, "Unlabelled Rows")
-        self.tabs.addTab(self.summary, "Summary")
-        self.mainArea.layout().addWidget(self.tabs)
+    def suit_controls(self) -> None:
+        self.limit_box.setEnabled(self.search != "none" and not self.use_committee)
 
-    @property
-    def shown_plot(self) -> Plot:
-        """The plot that is saved and reported."""
-        return self.samples if self.tabs.currentWidget() is self.samples else self.variables
+    def pick_size(self, size: int) -> None:
+        """Select at most so many variables."""
+        self.limit_variables, self.max_variables = True, min(size, 100)
+        self.settings_changed()
+
+    def _groups_changed(self) -> None:
+        self.full_error = None
+        self.settings_changed()
+
+    def handleNewSignals(self) -> None:
+        self.full_error = None
+        super().handleNewSignals()
 
     @Inputs.unlabelled_data
     def set_unlabelled_data(self, data: Table | None) -> None:
         self.unlabelled = data
-
-    @Inputs.preprocessor
-    def set_preprocessor(self, preprocessor: Preprocess | None) -> None:
-        self.preprocessor = preprocessor
 
     def create_learner(self) -> GDALearner:
         return GDALearner(
@@ -147,10 +154,16 @@ class OWGDA(LearnerWidget):
             self.updating,
             self.preprocessor,
             self.unlabelled if self.updating else None,
+            max_variables=self._limit(),
+            groups=self.groups or None,
         )
 
+    def _limit(self) -> int | None:
+        limited = self.limit_variables and self.search != "none" and not self.use_committee
+        return self.max_variables if limited else None
+
     def fit_job(self, learner: GDALearner, data: Table) -> Job:
-        return partial(gda_overview, learner, data, self.unlabelled)
+        return partial(gda_overview, learner, data, self.unlabelled, self.full_error)
 
     def show_fit(self) -> None:
         outcome = self.outcome
@@ -161,39 +174,42 @@ class OWGDA(LearnerWidget):
         self.tabs.setTabEnabled(
             self.tabs.indexOf(self.verdicts), bool(outcome and outcome.verdicts)
         )
-        self.summary.setPlainText(outcome.summary if outcome else "")
+        self.tabs.setTabEnabled(1, outcome is None or outcome.model.error_curve.size > 0)
         self._inform()
         if outcome is None:
-            self.variables.reset()
-            self.samples.reset()
+            self.curve.reset()
             return
-        model = outcome.model
-        self.variables.show_selection(
-            outcome.measure, model.features.names, outcome.weights, outcome.spectra
+        self.full_error = None if np.isnan(outcome.full_error) else outcome.full_error
+        self.curve.show_curve(
+            outcome.model.error_curve, len(outcome.model.selected), outcome.full_error
         )
-        self.samples.show_samples(outcome.coordinates, outcome.groups, model.domain.class_var)
+
+    def draw_variables(self) -> None:
+        if (outcome := self.outcome) is None:
+            self.variables.reset()
+            return
+        self.variables.differences = self.differences
+        self.variables.show_selection(
+            outcome.measure, outcome.model.features.names, outcome.weights, outcome.spectra
+        )
 
     def _inform(self) -> None:
-        self.status.setText(
-            "Connect Data with a class to see the fit." if self.data is None else ""
-        )
         self.Warning.clear()
-        self.Information.categorical.clear()
         self.Information.nothing_to_update.clear()
         if self.outcome is None:
             return
         model = self.outcome.model
-        self.status.setText(
-            f"Fitted: {model.description.method}.\nVariables in use: {len(model.selected)}."
-        )
+        if self.outcome.verdicts and self.unlabelled is not None:
+            notice = model.features.notice(self.unlabelled)
+            self.Warning.interpolated(notice, shown=bool(notice))
+            unanswered = int(np.sum(np.equal(self.outcome.verdicts["Predicted"], "")))
+            self.Warning.no_answer(unanswered, shown=unanswered > 0)
         if self.outcome.problem:
             self.Warning.unlabelled_unused(self.outcome.problem)
         if not model.selected:
             self.Warning.nothing_selected()
         if self.outcome.n_atypical:
             self.Warning.atypical(self.outcome.n_atypical, self.verdicts.table.rowCount())
-        if model.features.ignored:
-            self.Information.categorical(name_list(model.features.ignored))
         if self.updating and not model.description.n_unlabelled:
             self.Information.nothing_to_update()
 
@@ -201,6 +217,7 @@ class OWGDA(LearnerWidget):
         return {
             "Covariance": COVARIANCES[self.covariance],
             "Search": SEARCHES[self.search],
+            "Most variables": self._limit() or "as cross-validation decides",
             "Committee": self.committee if self.use_committee else "no",
             "Updating": "yes" if self.updating else "no",
         }
@@ -208,7 +225,6 @@ class OWGDA(LearnerWidget):
     def send_report(self) -> None:
         super().send_report()
         if self.outcome is not None:
-            report_text(self, "Summary", self.outcome.summary)
-            report_table(self, "Search", self.steps.table)
+            report_table(self, "Search", self.steps.table, most=1000)
             if self.outcome.verdicts:
                 report_table(self, "Unlabelled rows", self.verdicts.table)

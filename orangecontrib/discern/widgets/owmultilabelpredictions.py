@@ -54,6 +54,7 @@ class OWMultiLabelPredictions(BackgroundWidget):
 
     class Warning(OWWidget.Warning):
         gaps = Msg("Blanks or unseen categories in {} count as the training average.")
+        interpolated = Msg("{}")
 
     row: int = Setting(0, schema_only=True)
     label: str = Setting("", schema_only=True)
@@ -114,6 +115,8 @@ class OWMultiLabelPredictions(BackgroundWidget):
                     self.view.select_row(explanation.row)
         gaps = predicted.gaps if predicted else []
         self.Warning.gaps(name_list(gaps), shown=bool(gaps))
+        notice = predicted and predicted.notice
+        self.Warning.interpolated(notice, shown=bool(notice))
         self.status.setText(self._status(predicted))
         self.verdict.setText(explanation.verdict() if explanation else "")
         self.plot.set_explanation(explanation)

@@ -71,7 +71,9 @@ def test_every_model_matches_brute_force(model):
 def test_a_marginal_search_keeps_the_variables_that_gain_alone(model):
     X, y = shifted(90, 30, informative=12, gap=0.8)
     Z, _, scale = standardise(np.column_stack([X, X[:, 9]]))
-    steps = Selection(model, "greedy", marginal=True).fit(Sample(Z, y, scale, np.ones(len(y))))[1]
+    steps = Selection(model, "greedy", marginal=True).fit(
+        Sample(Z, y, 0 * scale, scale, np.ones(len(y)), np.arange(len(y)))
+    )[1]
     alone = {j: brute_force(X[:, [j]], y, model, True)[1] for j in range(30)}
     expected = {j: found[0][2] for j, found in alone.items() if found}
     assert 3 < len(expected) < 12

@@ -1,21 +1,24 @@
 """Gaussian discriminant analysis with variable selection, as a scikit-learn classifier."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from ..arrays import Array, Matrix, dense
-from ..copies import distinct_rows
+from ..arrays import Array, Matrix
 from ..estimators import Estimator, check_choice, check_count
 from ..progress import Progress, portion, silent
-from .committee import Discriminant, Ensemble, Method
+from .committee import Discriminant, on_selected
 from .covariance import MCLUST_MODELS, POOLED_MODELS, SHRUNK, is_diagonal
-from .model_selection import Refit, best_validation, candidate_methods, validate_methods
-from .sample import Sample, prepared, training_arrays
-from .stepwise import SEARCHES, Selection
+from .envelope import Envelope
+from .model_selection import Comparison, Refit, candidate_methods
+from .sample import Sample, prepared, training_arrays, usable_rows
+from .specimens import specimen_numbers
+from .stepwise import SEARCHES
 from .summary import describe
+from .views import is_ordered
 
 COVARIANCES = ("auto", SHRUNK, *MCLUST_MODELS)
 MAX_MEMBERS = 1000
@@ -24,7 +27,7 @@ MAX_ROTATED_FEATURES = 60
 
 
 class GaussianDiscriminant(ClassifierMixin, Estimator):
-    """Selects variables by stepwise BIC and fits a Gaussian to each class.
+    """Selects variables, and fits a Gaussian to each class.
 
     Parameters
     ----------
@@ -33,7 +36,7 @@ class GaussianDiscriminant(ClassifierMixin, Estimator):
     committee : the number of selections on random subsets of the variables to average, or 0
     updating : whether rows whose class is NaN take part, through EM
     seed : fixes the folds and the committee's subsets
-
+    max_variables : the most variables to select, or None to let the data decide
     Attributes
     ----------
     selected_ : column indices in order of entry; for a committee, the most often chosen first
@@ -60,12 +63,14 @@ class GaussianDiscriminant(ClassifierMixin, Estimator):
         committee: int = 0,
         updating: bool = False,
         seed: int = 0,
+        max_variables: int | None = None,
     ) -> None:
         self.covariance = covariance
         self.search = search
         self.committee = committee
         self.updating = updating
         self.seed = seed
+        self.max_variables = max_variables
 
     def fit(
         self,
@@ -74,47 +79,55 @@ class GaussianDiscriminant(ClassifierMixin, Estimator):
         progress: Progress = silent,
         sample_weight: Array | None = None,
         refit: Refit | None = None,
+        groups: Array | None = None,
     ) -> Self:
         """Select and fit. `X` may have missing values; `y` is NaN where the class is unknown.
 
-        If `X` came from screening or other preprocessing, `refit` takes row numbers and returns
-        what X would be had that seen those rows alone. Probabilities then allow for it.
+        `groups` names each row's specimen. If `X` came from screening or other preprocessing,
+        `refit` takes row numbers, and returns what X would be had that seen those rows alone, with
+        its columns' names. Errors and probabilities then allow for it.
         """
         self._check_parameters()
         X, self.classes_, codes, weights = training_arrays(self, X, y, sample_weight)
-        rows = np.flatnonzero(weights * (self.updating | (codes >= 0)))
         self._check_support(np.bincount(codes[codes >= 0]), X.shape[1])
-        X, weights = dense(X if len(rows) == len(codes) else X[rows]), weights[rows]
-        if merged := distinct_rows(X, codes[rows].__getitem__, weights):
-            X, rows, weights = X[merged[0]], rows[merged[0]], merged[1]
+        X, rows, weights = usable_rows(X, codes, weights * (self.updating | (codes >= 0)))
+        specimens = specimen_numbers(groups, len(codes), rows)
         Z, centre, scale = prepared(X, portion(progress, 0, 0.05))
-        sample = Sample(Z, codes[rows], scale, weights=weights)
-        refitted = refit and (lambda seen: refit(rows[seen])[rows])
-        methods = candidate_methods(sample, self.covariance, self.search, self.committee)
-        validations = []
-        if len(methods) > 1 or refit:
-            validations = validate_methods(
-                sample, methods, self.seed, portion(progress, 0.05, 0.65), refitted
-            )
-        best = best_validation(validations) if validations else None
-        method = best.method if best else methods[0]
-        ensemble = method.fit(sample, (self.seed,), portion(progress, 0.65, 0.95))
-        self.steps_ = ensemble.steps
-        self.selected_, ensemble = _on_selected(ensemble, X.shape[1])
+        sample = Sample(Z, codes[rows], centre, scale, weights, specimens)
 
-        finishing = portion(progress, 0.95, 1)
+        def refitted(seen: Array) -> tuple[Matrix, Sequence[str]]:
+            assert refit is not None
+            features, names = refit(rows[seen])
+            return features[rows], names
+
+        methods = candidate_methods(sample, self.covariance, self.search, self.committee)
+        comparison = Comparison(
+            sample,
+            methods,
+            self.max_variables,
+            self.seed,
+            refitted if refit else None,
+            portion(progress, 0.05, 0.75),
+        )
+        method, size = comparison.choice
+        (ensemble,) = method.path(sample, [size], (self.seed,), portion(progress, 0.75, 0.95))
+        self.steps_ = ensemble.steps
+        self.selected_, ensemble = on_selected(ensemble, X.shape[1])
         model = Discriminant(ensemble, centre[self.selected_], scale[self.selected_])
-        if best:
-            model = replace(model, temperature=best.temperature, typical_range=best.typical_range())
-        elif self.search:
-            fixed = Method(Selection(method.selection.model, None))
-            for validation in validate_methods(
-                sample.columns(self.selected_), [fixed], self.seed, finishing
-            ):
-                model = replace(model, typical_range=validation.typical_range())
+        if best := comparison.best:
+            plain = len(methods) == 1 and not method.selection.taught and not refit
+            model = replace(
+                model, temperature=1 if plain else best.temperature, steady=method.selection.taught
+            )
+            if self.search or self.committee or refit:  # otherwise Hotelling's test is exact
+                model = replace(model, tail=best.tail() or model.tail)
+        if len(self.selected_):
+            values = Z[:, self.selected_] * model.scale + model.centre
+            ordered = is_ordered(Z[:: 1 + len(Z) // 100] * scale + centre)
+            model = replace(model, envelope=Envelope.of(values), ordered=ordered)
         self.discriminant_ = model
         self.description_ = describe(
-            model, X[:, self.selected_], sample, method, validations, finishing
+            model, X[:, self.selected_], sample, comparison, portion(progress, 0.95, 1)
         )
         return self
 
@@ -141,12 +154,14 @@ class GaussianDiscriminant(ClassifierMixin, Estimator):
         check_choice("search", self.search, SEARCHES)
         check_count("committee", self.committee, least=0)
         check_count("seed", self.seed, least=0)
+        if self.max_variables is not None:
+            check_count("max_variables", self.max_variables)
+            if self.committee or not self.search:
+                raise ValueError("max_variables needs a search, and no committee.")
         if self.committee > MAX_MEMBERS:
             raise ValueError(f"A committee can have at most {MAX_MEMBERS} members.")
 
     def _check_support(self, counts: Array, n_features: int) -> None:
-        if counts.max() < 2:
-            raise ValueError("Every class has only one row. Add rows, or merge classes.")
         if self.covariance not in ("auto", SHRUNK, *POOLED_MODELS) and counts.min() < 3:
             raise ValueError(
                 f"The {self.covariance} model needs at least 3 rows in every class, and one class "
@@ -166,13 +181,3 @@ def _most_unselected(covariance: str, n_classes: int) -> int:
         return MAX_ROTATED_FEATURES
     cheap = covariance in ("auto", "EEE") or is_diagonal(covariance)
     return int(np.sqrt(MAX_COVARIANCE_CELLS / n_classes / (1 if cheap else 10)))
-
-
-def _on_selected(ensemble: Ensemble, n_columns: int) -> tuple[Array, Ensemble]:
-    """Return the columns in use, most often chosen first, and the ensemble on just those."""
-    used = np.concatenate([member.columns for member in ensemble.members])
-    columns, entry, votes = np.unique(used, return_index=True, return_counts=True)
-    selected = columns[np.lexsort((entry, -votes))]
-    positions = np.zeros(n_columns, dtype=int)
-    positions[selected] = np.arange(len(selected))
-    return selected, Ensemble(ensemble.renumbered(positions).members)

@@ -1,18 +1,22 @@
 """One selected model or a committee of them: how it is made, and how it scores rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import takewhile
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from ..arrays import Array, Matrix, chunks, dense
 from ..progress import Progress, parallel_map, silent
-from .gaussians import Gaussians, normalise
+from .confidence import Tail, tempered
+from .envelope import Envelope
+from .gaussians import Gaussians, fit_gaussians
 from .sample import Sample
 from .screening import log_bayes_factors
 from .stepwise import Selection, Step
+from .taught import taught_models
 
 MEMBER_COLUMNS = 200
 NARROWEST_WINDOW = 0.15
@@ -65,6 +69,19 @@ class Method:
         pool = ", on the strongest variables" if self.focused else ", on random windows"
         return f"{self.selection}{pool if self.size else ''}"
 
+    def path(
+        self, sample: Sample, sizes: Sequence[int | None], seed: tuple[int, ...], progress: Progress
+    ) -> list[Ensemble]:
+        """Return the fits with at most each number of variables; None sets no limit."""
+        if self.selection.taught:
+            counts = [size or max(filter(None, sizes)) for size in sizes]
+            return [
+                Ensemble([fitted], steps)
+                for fitted, steps in taught_models(sample, counts, progress)
+            ]
+        whole = self.fit(sample, seed, progress)
+        return [_stopped(whole, sample, size, progress) for size in sizes]
+
     def fit(self, sample: Sample, seed: tuple[int, ...], progress: Progress = silent) -> Ensemble:
         """Return the fitted ensemble, which depends on `seed` but not on the number of workers."""
         if not self.size:
@@ -84,6 +101,34 @@ class Method:
             offsets = rng.choice(max(count, int(share * len(pool))), count, replace=False)
             draws.append(np.sort(pool[(int(start) + offsets) % len(pool)]))
         return Ensemble(parallel_map(partial(_member, self.selection, sample), draws, progress))
+
+
+def window_committee(model: str, search: str | None, size: int) -> Method:
+    """Return the committee whose members each select generously within a window of columns."""
+    return Method(Selection(model, search, aic=True, rows_per_variable=5), size)
+
+
+def _stopped(whole: Ensemble, sample: Sample, size: int | None, progress: Progress) -> Ensemble:
+    """Return the model of a search that stops as soon as it has `size` variables."""
+    if size is None or len(whole.members[0].columns) <= size:
+        return whole
+    selected: list[int] = []
+    taken = []
+    for step in takewhile(lambda _: len(selected) < size, whole.steps):
+        (selected.append if step.added else selected.remove)(step.column)
+        taken.append(step)
+    fitted = fit_gaussians(sample, whole.members[0].model, np.array(selected), progress)[0]
+    return Ensemble([fitted], taken)
+
+
+def on_selected(ensemble: Ensemble, n_columns: int) -> tuple[Array, Ensemble]:
+    """Return the columns in use, most often chosen first, and the ensemble on just those."""
+    used = np.concatenate([member.columns for member in ensemble.members])
+    columns, entry, votes = np.unique(used, return_index=True, return_counts=True)
+    selected = columns[np.lexsort((entry, -votes))]
+    positions = np.zeros(n_columns, dtype=int)
+    positions[selected] = np.arange(len(selected))
+    return selected, Ensemble(ensemble.renumbered(positions).members)
 
 
 def strongest_columns(sample: Sample, count: int, progress: Progress = silent) -> Array:
@@ -112,29 +157,38 @@ class Discriminant:
     ----------
     centre, scale : (selected,) the standardisation
     temperature : divides the log densities, to temper overconfident probabilities
-    typical_range : the centre and spread of held-out rows' outlyingness
+    steady : see `tempered`
+    tail : turns outlyingness into p-values
+    envelope : where the training rows lie
+    ordered : whether they were spectra, to judge by their values
     """
 
     ensemble: Ensemble
     centre: Array
     scale: Array
     temperature: float = 1
-    typical_range: tuple[float, float] = (0, 1)
+    tail: Tail = field(default_factory=lambda: Tail(0, 1, np.inf, np.zeros(0)))
+    envelope: Envelope | None = None
+    ordered: bool = False
+    steady: bool = False
 
     def probabilities(self, values: Matrix, progress: Progress = silent) -> Array:
         """Return the (rows, classes) posterior probabilities."""
 
-        def posterior(Z: Array) -> Array:
-            densities = self.ensemble.log_densities(Z) / self.temperature
-            return normalise(densities + self.ensemble.log_priors)[0]
+        densities = self._by_chunks(self.ensemble.log_densities, values, progress)
+        return tempered(densities, self.ensemble.log_priors, 1 / self.temperature, self.steady)
 
-        return self._by_chunks(posterior, values, progress)
+    def log_densities(self, values: Matrix) -> Array:
+        """Return the (rows, classes) log densities."""
+        return self._by_chunks(self.ensemble.log_densities, values, silent)
+
+    def p_values(self, values: Matrix, progress: Progress = silent) -> Array:
+        """Return the chance that a new row of each class lies so far out; NaN with no test."""
+        return self.tail.p_values(self._by_chunks(self.ensemble.outlyingness, values, progress))
 
     def typicality(self, values: Matrix, progress: Progress = silent) -> Array:
-        """Return each row's p-value in the class that it fits best; NaN if there is no test."""
-        scores = self._by_chunks(self.ensemble.outlyingness, values, progress)
-        centre, spread = self.typical_range
-        return ndtr((centre - np.fmin.reduce(scores, axis=1)) / spread)
+        """Return each row's p-value in the class that it fits best."""
+        return np.fmax.reduce(self.p_values(values, progress), axis=1)
 
     def log_likelihood(self, values: Array, codes: Array, progress: Progress = silent) -> float:
         """Return the log-likelihood of rows and their classes; for a committee, its mean."""
@@ -160,22 +214,18 @@ class Discriminant:
             contrasts[member.columns] += np.linalg.solve(pooled, differences.T)
         return contrasts / len(self.ensemble.members)
 
-    def directions(self, values: Array, codes: Array) -> Array:
-        """Return the rows' coordinates on Fisher's discriminant directions, the best first.
-
-        The directions lie in the span of the contrasts, and are those of the rows whose code is
-        not -1. Those rows' coordinates have mean 0 and variance 1.
-        """
+    def linear_scores(self, values: Matrix) -> Array:
+        """Return the rows' (rows, classes) scores along the contrasts."""
         contrasts = self.contrasts()
-        scores = self._by_chunks(lambda Z: np.nan_to_num(Z) @ contrasts, values, silent)
-        known = codes >= 0
-        scores -= scores[known].mean(axis=0)
-        variances, axes = np.linalg.eigh(scores[known].T @ scores[known] / known.sum())
-        real = variances > 1e-13 * variances[-1]
-        white = scores @ (axes[:, real] / np.sqrt(variances[real]))
-        groups = [white[codes == k] for k in np.unique(codes[known])]
-        between = np.array([group.sum(axis=0) / np.sqrt(len(group)) for group in groups])
-        return white @ np.linalg.eigh(between.T @ between)[1][:, ::-1]
+        return self._by_chunks(lambda Z: np.nan_to_num(Z) @ contrasts, values, silent)
+
+    def usual(self, k: int) -> Array:
+        """Return the (2, selected) limits within which 95% of a class's values lie."""
+        means, variances = np.zeros((2, len(self.scale)))
+        for member in self.ensemble.members:
+            means[member.columns] = member.means[k]
+            variances[member.columns] = member.covariances[k % len(member.covariances)].diagonal()
+        return self.centre + self.scale * (means + np.outer([-1.96, 1.96], np.sqrt(variances)))
 
     def _by_chunks(
         self, work: Callable[[Array], Array], values: Matrix, progress: Progress

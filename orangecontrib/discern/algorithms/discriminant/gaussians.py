@@ -52,6 +52,8 @@ class Gaussians:
         freedom = size - (1 if own else len(self.counts))
         if not is_diagonal(self.model):
             freedom = freedom - d + 1
+            if freedom.min() < 1 and not own:  # a taught model may have as many variables as rows
+                freedom = np.maximum(freedom, 1)
         with np.errstate(invalid="ignore"):
             return fdtrc(d, freedom, distances * freedom / (size * d * (1 + 1 / self.counts)))
 
@@ -188,3 +190,18 @@ def _is_definite(covariances: Array, least: float) -> bool:
 
 def _squares(rows: Array) -> Array:
     return np.einsum("ij,ij->i", rows, rows)
+
+
+def fisher_coordinates(scores: Array, codes: Array) -> Array:
+    """Return the rows' coordinates on Fisher's directions among their `scores`, the best first.
+
+    The directions are those of the rows whose code is not -1, which get mean 0 and variance 1.
+    """
+    known = codes >= 0
+    scores = scores - scores[known].mean(axis=0)
+    variances, axes = np.linalg.eigh(scores[known].T @ scores[known] / known.sum())
+    real = variances > 1e-13 * variances[-1]
+    white = scores @ (axes[:, real] / np.sqrt(variances[real]))
+    groups = [white[codes == k] for k in np.unique(codes[known])]
+    between = np.array([group.sum(axis=0) / np.sqrt(len(group)) for group in groups])
+    return white @ np.linalg.eigh(between.T @ between)[1][:, ::-1]

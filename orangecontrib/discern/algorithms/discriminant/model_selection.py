@@ -1,55 +1,63 @@
-"""Choosing a method, and calibrating its probabilities and p-values, on held-out rows."""
+"""Choosing a method and a number of variables, and calibrating them, on held-out specimens."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from ..arrays import Array, Matrix, dense
-from ..progress import Progress, parallel_map, portion, silent
-from .committee import Method, strongest_columns
+from ..progress import Progress, parallel_map, portion
+from .committee import Method, strongest_columns, window_committee
+from .confidence import Tail, likely_sharpness, log_likelihoods, tempered
 from .covariance import SHRUNK
-from .gaussians import normalise
 from .sample import Sample, prepared
+from .specimens import sampled_rows, specimen_folds
 from .stepwise import Selection
+from .views import FEWEST_ORDERED
 
-FOLDS = 5
 VALIDATED_ROWS = 2000
 VALIDATED_COLUMNS = 2000
 VALIDATED_MEMBERS = 6
-FEWEST_TO_CALIBRATE = 30
-TEMPERATURES = np.geomspace(1, 1024, 21)
-
-Refit = Callable[[Array], Matrix]
+SIZES = (*range(1, 11), 12, 15, 20, 25, 30, 35, 40)
+"""The numbers of variables that are tried."""
+TOLERANCE = 0.003
+"""How much Brier score a smaller model may lose."""
+Refit = Callable[[Array], tuple[Matrix, Sequence[str]]]
 
 
 @dataclass(frozen=True)
 class Validation:
-    """What a method did on held-out rows.
+    """What a method did on held-out rows with at most `size` variables.
 
     Attributes
     ----------
-    losses : each row's Brier score
-    error : the share of rows misclassified
+    losses, mistakes : each row's Brier score, and whether it was misclassified; both weighted
     temperature : the divisor of the log densities that gives the best probabilities
     outlyingness : each row's, from its own class
+    selections : the columns that each fold selected
     """
 
     method: Method
+    size: int | None
     losses: Array
-    error: float
+    mistakes: Array
     temperature: float
     outlyingness: Array
+    specimens: Array
+    selections: list[list[Any]]
 
-    def typical_range(self) -> tuple[float, float]:
-        """Return the centre and spread that make new rows' outlyingness standard normal."""
-        scores = self.outlyingness[~np.isnan(self.outlyingness)]
-        if len(scores) < FEWEST_TO_CALIBRATE:
-            return 0, 1
-        centre, high = np.quantile(scores, [0.5, 0.95])
-        return float(centre), max(float(high - centre) / ndtri(0.95), 0.5)
+    @property
+    def error(self) -> float:
+        """The share of rows misclassified."""
+        return float(self.mistakes.mean())
+
+    def tail(self) -> Tail | None:
+        """Return what makes new rows' outlyingness a p-value, if enough rows were tested."""
+        known = ~np.isnan(self.outlyingness)
+        count = len(np.unique(self.specimens[known]))
+        return Tail.of(self.outlyingness[known], count) if count >= 10 else None
 
 
 def candidate_methods(
@@ -57,128 +65,176 @@ def candidate_methods(
 ) -> list[Method]:
     """Return the methods that the settings leave open, the one to fall back on first."""
     counts, p = sample.counts, int(np.count_nonzero(sample.scale))
-    auto, surcharge = covariance == "auto", 2 * np.log(p)
-
-    def diagonal(*models: str) -> list[Selection]:
-        prices = (0, surcharge) if search else (0,)
-        alone = partial(Selection, search=search, marginal=True, rows_per_variable=1)
-        return [alone(name, surcharge=price) for name in models for price in prices]
-
+    auto = covariance == "auto"
+    alone = Selection("EEI", search, surcharge=2 * np.log(p), marginal=True, rows_per_variable=1)
     if size:
         search, model = search and "greedy", SHRUNK if auto else covariance
-        methods = [Method(Selection(model, search, aic=True, rows_per_variable=5), size)]
-        others = [*diagonal("EEI"), Selection("VVV", search)] if auto else []
+        others = [alone, Selection("VVV", search)] if auto else []
+        methods = [window_committee(model, search, size)]
         methods += [
-            Method(selection, size, focused=True)
-            for selection in (Selection(model, search), *others)
+            Method(each, size, focused=True) for each in (Selection(model, search), *others)
         ]
     elif not auto:
         methods = [Method(Selection(covariance, search))]
     else:
-        methods = [Method(Selection(name, search)) for name in ("EEE", SHRUNK, "VVV")]
-        methods += map(Method, diagonal("EEI", "VVI"))
-        if search:
-            started = Selection("EEE", search, head_start=True)
-            methods += [Method(started), Method(replace(started, rows_per_variable=10))]
-            methods += [
-                Method(Selection(name, search, surcharge=surcharge)) for name in ("EEE", "VVV")
-            ]
-    # Skip the models that have a matrix per class if the smallest class cannot support one.
-    fewest = {"VVV": 6, "VVI": 3} if search else {"VVV": p + 2, "VVI": 3, SHRUNK: p / len(counts)}
-    rivals = [
-        method for method in methods[1:] if counts.min() >= fewest.get(method.selection.model, 0)
-    ]
-    return [methods[0], *rivals]
-
-
-def validate_methods(
-    sample: Sample,
-    methods: Sequence[Method],
-    seed: int,
-    progress: Progress = silent,
-    refit: Refit | None = None,
-) -> list[Validation]:
-    """Cross-validate the methods, search included. Returns nothing if the classes are too small."""
-    rows, folds = _folds(sample.codes, np.random.default_rng(seed))
-    if (folds < 0).all():
-        return []
-    tasks = [(fold, rows[folds != fold], rows[folds == fold]) for fold in range(folds.max() + 1)]
-    results = parallel_map(partial(_try_fold, sample, refit, methods, seed), tasks, progress)
-    tested = np.concatenate([held_out for *_, held_out in tasks])
-    weights = sample.weights[tested]
-    return [
-        _validation(
-            method,
-            sample.codes[tested],
-            weights / weights.mean(),
-            *map(np.vstack, zip(*parts, strict=True)),
-        )
-        for method, parts in zip(methods, zip(*results, strict=True), strict=True)
+        taught = [Selection("EEE", search, taught=True)] if search and p >= FEWEST_ORDERED else []
+        selections = [*taught, Selection("EEE", search), Selection("VVV", search), alone]
+        methods = list(map(Method, selections))
+    # A matrix for each class needs rows in the smallest one.
+    fewest = 6 if search else p + 2
+    return methods[:1] + [
+        m for m in methods[1:] if m.selection.model != "VVV" or counts.min() >= fewest
     ]
 
 
-def best_validation(validations: Sequence[Validation]) -> Validation:
-    """Return the first unless another beats it by more than a standard error.
+class Comparison:
+    """Cross-validates the methods, search included, with every number of variables.
 
-    For committees it takes two: the first kind gains most from members that are left out here.
+    Attributes
+    ----------
+    choice : the method to fit, and its most variables
+    best, finalists : the choice's validation, and each method's; none if classes are too small
+    error : the error of choosing as here, on folds that had no part in the choice
+    curve : (2, points) numbers of variables, and that error with each
     """
-    margin = 2 if validations[0].method.size else 1
 
-    def bound(validation: Validation) -> float:
-        differences = validation.losses - validations[0].losses
-        return differences.mean() + margin * differences.std() / np.sqrt(len(differences))
+    def __init__(
+        self,
+        sample: Sample,
+        methods: Sequence[Method],
+        most: int | None,
+        seed: int,
+        refit: Refit | None,
+        progress: Progress,
+    ) -> None:
+        self.choice = methods[0], most or (SIZES[-1] if methods[0].selection.taught else None)
+        self.best: Validation | None = None
+        self.finalists: list[Validation] = []
+        self.error, self.curve = np.nan, np.zeros((2, 0))
+        rows = sampled_rows(sample.codes, sample.specimens, VALIDATED_ROWS, seed)
+        folds = specimen_folds(sample.codes[rows], sample.specimens[rows], seed)
+        tasks = [(f, rows[folds != f], rows[folds == f]) for f in np.unique(folds[folds >= 0])]
+        if len(tasks) < 2:
+            return
+        sizes: list[int | None] = [None]
+        if methods[0].selection.search and not methods[0].size:
+            columns = int(np.count_nonzero(sample.scale))
+            sizes = [*sorted({min(size, columns) for size in (*SIZES, most or 1)}), None]
+            most = most and min(most, columns)
+        work = partial(_try_fold, sample, refit, methods, sizes, seed)
+        results = parallel_map(work, tasks, progress)
+        tested = sample.rows(np.concatenate([held_out for *_, held_out in tasks]))
+        self._folds = np.repeat(range(len(tasks)), [len(held_out) for *_, held_out in tasks])
+        self._tried = {
+            (method, size): _validation(
+                method, size, tested, [fold[method, size] for fold in results]
+            )
+            for method in methods
+            for size in sizes
+        }
+        self._methods, self._sizes = methods, sizes
+        self.finalists = self._finalists(most, self._folds >= 0)
+        self.best = _best(self.finalists, self._folds >= 0)
+        self.choice, self.error = (self.best.method, self.best.size), self._error(most)
+        self.curve = (
+            np.array([(size, self._error(size)) for size in sizes if size]).reshape(-1, 2).T
+        )
 
-    better = [validation for validation in validations if bound(validation) < 0]
-    return min(better, key=lambda validation: validation.losses.mean(), default=validations[0])
+    def _finalists(self, most: int | None, rows: Array) -> list[Validation]:
+        """With no limit, a taught model takes fewer variables only if they surely do as well."""
+        finalists = [self._tried[method, most] for method in self._methods]
+        if most is None and finalists[0].method.selection.taught:
+            path = [
+                self._tried[self._methods[0], size]
+                for size in self._sizes
+                if size and size <= SIZES[-1]
+            ]
+            finalists[0] = next(e for e in path if _excess(e, path[-1], rows, 1) < TOLERANCE)
+        return finalists
+
+    def _error(self, most: int | None) -> float:
+        mistakes = np.empty(len(self._folds))
+        for fold in np.unique(self._folds):
+            own = self._folds == fold
+            mistakes[own] = _best(self._finalists(most, ~own), ~own).mistakes[own]
+        return float(mistakes.mean())
 
 
-def _folds(codes: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Return a bounded stratified sample of labelled rows and their folds, -1 for tiny classes."""
-    share = VALIDATED_ROWS / np.count_nonzero(codes >= 0)
-    groups = [rng.permutation(np.flatnonzero(codes == k)) for k in range(codes.max() + 1)]
-    groups = [group[: max(int(share * len(group)), 50)] for group in groups]
-    testable = np.concatenate([np.full(len(group), len(group) >= 3) for group in groups])
-    return np.concatenate(groups), np.where(testable, (testable.cumsum() - 1) % FOLDS, -1)
+def _best(finalists: Sequence[Validation], rows: Array) -> Validation:
+    """Return the first, unless another beats it on these rows by two standard errors."""
+    better = [rival for rival in finalists if _excess(rival, finalists[0], rows, 2) < 0]
+    return min(better, key=lambda rival: rival.losses[rows].mean(), default=finalists[0])
+
+
+def _excess(rival: Validation, first: Validation, rows: Array, errors: int) -> float:
+    """Return how much greater the rival's loss is, plus so many standard errors."""
+    differences = (rival.losses - first.losses)[rows]
+    count = len(np.unique(first.specimens[rows]))
+    return differences.mean() + errors * differences.std() / np.sqrt(count)
 
 
 def _try_fold(
     sample: Sample,
     refit: Refit | None,
     methods: Sequence[Method],
+    sizes: Sequence[int | None],
     seed: int,
     task: tuple[int, Array, Array],
     progress: Progress,
-) -> list[tuple[Array, Array, Array]]:
-    """Return each method's log densities, log priors and outlyingness for the held-out rows."""
+) -> dict[tuple[Method, int | None], tuple[Array, Array, Array, list[Any]]]:
+    """Return the held-out log densities, log priors and outlyingness, and the selection."""
     fold, rows, held_out = task
+    names: Sequence[Any] = range(len(sample.scale))
     if refit:
-        Z, _, scale = prepared(dense(refit(np.delete(np.arange(len(sample.Z)), held_out))))
-        sample = replace(sample, Z=Z, scale=scale)
+        X, names = refit(np.flatnonzero(~np.isin(sample.specimens, sample.specimens[held_out])))
+        Z, centre, scale = prepared(dense(X))
+        sample = replace(sample, Z=Z, centre=centre, scale=scale)
     training, test = sample.rows(rows), sample.Z[held_out]
     narrowed = cache(lambda: strongest_columns(training, VALIDATED_COLUMNS, lambda _: progress(0)))
-    results = []
+    results = {}
     for i, method in enumerate(methods):
         report = portion(progress, i / len(methods), (i + 1) / len(methods))
-        if method.size or method.selection.search is None:
-            small = replace(method, size=min(method.size, VALIDATED_MEMBERS))
-            fitted = small.fit(training, (seed, fold), report)
+        if method.size or method.selection.taught or method.selection.search is None:
+            small, columns = replace(method, size=min(method.size, VALIDATED_MEMBERS)), None
+            path = small.path(training, sizes, (seed, fold), report)
         else:
-            fitted = method.fit(training.columns(narrowed()), (), report).renumbered(narrowed())
-        priors = np.tile(fitted.log_priors, (len(test), 1))
-        results.append((fitted.log_densities(test), priors, fitted.outlyingness(test)))
+            columns = narrowed()
+            path = method.path(training.columns(columns), sizes, (), report)
+        for k, (size, fitted) in enumerate(zip(sizes, path, strict=True)):
+            if not k or fitted is not path[k - 1]:
+                fitted = fitted if columns is None else fitted.renumbered(columns)
+                result = (
+                    fitted.log_densities(test),
+                    np.tile(fitted.log_priors, (len(test), 1)),
+                    fitted.outlyingness(test),
+                    [] if method.size else [names[j] for j in fitted.members[0].columns],
+                )
+            results[method, size] = result
     return results
 
 
 def _validation(
-    method: Method, codes: Array, weights: Array, densities: Array, priors: Array, outlying: Array
+    method: Method,
+    size: int | None,
+    tested: Sample,
+    folds: list[tuple[Array, Array, Array, list[Any]]],
 ) -> Validation:
-    own = np.arange(len(codes)), codes
-    tempered = [normalise(densities / temperature + priors)[0] for temperature in TEMPERATURES]
-    losses = np.array([1 - 2 * p[own] + (p**2).sum(axis=1) for p in tempered]) * weights
-    best = losses.mean(axis=1).argmin()
-    # The best of many methods looks good by luck too, so one no clearly better than chance is mute.
-    gains = losses[-1] - losses[best]
-    if gains.mean() < 2 * gains.std() / np.sqrt(len(gains)):
-        best = max(best, int(np.argmax(np.ptp(tempered, axis=(1,)).max(axis=1) < 0.2)))
-    error = np.mean(weights * (tempered[best].argmax(axis=1) != codes))
-    return Validation(method, losses[best], float(error), float(TEMPERATURES[best]), outlying[own])
+    *parts, selections = zip(*folds, strict=True)
+    densities, priors, outlying = map(np.vstack, parts)
+    rows, codes, weights = (
+        np.arange(len(tested.codes)),
+        tested.codes,
+        tested.weights / tested.weights.mean(),
+    )
+    taught = method.selection.taught
+    sharpness = likely_sharpness(
+        log_likelihoods(densities, priors, codes, weights, taught).sum(axis=1)
+    )
+    # The white noise that a taught model allows for can make it too modest; others never are.
+    sharpness = sharpness if taught else min(sharpness, 1)
+    chances = tempered(densities, priors, sharpness, taught)
+    losses = 1 - 2 * chances[rows, codes] + np.square(chances).sum(axis=1)
+    return Validation(
+        method, size, losses * weights, (chances.argmax(axis=1) != codes) * weights, 1 / sharpness,
+        outlying[rows, codes], tested.specimens, list(selections),
+    )  # fmt: skip

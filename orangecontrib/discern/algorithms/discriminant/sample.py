@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, Matrix, check_squares, chunks
+from ..arrays import Array, Matrix, check_squares, chunks, dense
+from ..copies import distinct_rows
 from ..estimators import Estimator, class_codes, estimator_weights
 from ..progress import Progress, silent
+from .specimens import specimen_counts
 
 MAX_CLASSES = 100
 MAX_CELLS = 500_000_000
@@ -29,12 +31,28 @@ def training_arrays(
     check_size(*X.shape)
     weights = estimator_weights(X, sample_weight)
     classes, codes = class_codes(y, weights)
+    check_classes(classes)
+    return X, classes, codes, weights
+
+
+def check_classes(classes: Array) -> None:
+    """Refuse more classes than the limit."""
     if len(classes) > MAX_CLASSES:
         raise ValueError(
             f"The target has {len(classes):,} classes and the limit is {MAX_CLASSES}. "
             "Check that it is not an identifier, or merge rare classes."
         )
-    return X, classes, codes, weights
+
+
+def usable_rows(X: Matrix, codes: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """Return the distinct rows that have weight, dense, with their numbers and their weights."""
+    if np.bincount(codes[codes >= 0]).max() < 2:
+        raise ValueError("Every class has only one row. Add rows, or merge classes.")
+    rows = np.flatnonzero(weights)
+    X, weights = dense(X if len(rows) == len(codes) else X[rows]), weights[rows]
+    if merged := distinct_rows(X, codes[rows].__getitem__, weights):
+        return X[merged[0]], rows[merged[0]], merged[1]
+    return X, rows, weights
 
 
 def memberships(codes: Array) -> Array:
@@ -83,6 +101,16 @@ def prepared(X: Array, progress: Progress = silent) -> tuple[Array, Array, Array
     return Z, centre, scale
 
 
+def without_gaps(X: Array, progress: Progress = silent) -> Array:
+    """Return `X` in its own units, with its gaps filled."""
+    with np.errstate(all="ignore"):
+        if np.isfinite(np.einsum("ij,ij->", X, X)) and (X[0] != X).any():
+            return X.astype(float, copy=False)
+    Z, centre, scale = prepared(X, progress)
+    Z *= scale
+    return np.add(Z, centre, out=Z)
+
+
 @dataclass(frozen=True)
 class Sample:
     """Standardised training rows."""
@@ -90,27 +118,39 @@ class Sample:
     Z: Array
     codes: Array
     """Each row's class index, or -1 if it is unknown. Every class occurs."""
+    centre: Array
     scale: Array
-    """The columns' original scales, on which some covariance models depend."""
+    """The columns' own units, on which views and some covariance models depend."""
     weights: Array
     """How much each row matters, relative to the others."""
+    specimens: Array
+    """A number for each row. Rows that share one are replicates, and together count as one."""
 
     def memberships(self) -> Array:
-        """Return (rows, classes) weights that sum to 1 for the average labelled row."""
-        return memberships(self.codes) * (self.weights / self.weights.mean())[:, None]
+        """Return (rows, classes) weights that sum to 1 for the average labelled specimen."""
+        shares = self._shares()
+        shares *= self.weights / np.average(self.weights, weights=shares)
+        return memberships(self.codes) * shares[:, None]
 
     @property
     def counts(self) -> Array:
-        """The number of labelled rows in each class."""
-        return np.bincount(self.codes[self.codes >= 0])
+        """The number of labelled specimens in each class."""
+        return specimen_counts(self.codes, self.specimens)
 
     def rows(self, which: Array) -> "Sample":
         """Return the sample of the given rows."""
-        return Sample(self.Z[which], self.codes[which], self.scale, self.weights[which])
+        parts = ("Z", "codes", "weights", "specimens")
+        return replace(self, **{name: getattr(self, name)[which] for name in parts})
 
     def columns(self, which: Array) -> "Sample":
         """Return the sample of the given columns."""
-        return replace(self, Z=self.Z[:, which], scale=self.scale[which])
+        return replace(self, Z=self.Z[:, which], centre=self.centre[which], scale=self.scale[which])
+
+    def _shares(self) -> Array:
+        """Return each row's share of its specimen. One with several classes counts once in each."""
+        cells = self.specimens * (self.codes.max() + 2) + self.codes + 1
+        _, owners, sizes = np.unique(cells, return_inverse=True, return_counts=True)
+        return 1 / sizes[owners]
 
 
 HELPERS = 4

@@ -36,8 +36,7 @@ class Selection:
     ----------
     aic : price parameters by AIC instead of BIC
     surcharge : a further price for each variable, which makes BIC the extended BIC
-    head_start : begin from the selection of a greedy search without a penalty, which finds
-        variables that help only together
+    taught : follow the full-spectrum model instead of a criterion
     marginal : judge each variable alone, against noise; for EEI and VVI
     rows_per_variable : sets the most variables that may be selected
     """
@@ -46,19 +45,19 @@ class Selection:
     search: str | None
     aic: bool = False
     surcharge: float = 0
-    head_start: bool = False
+    taught: bool = False
     marginal: bool = False
     rows_per_variable: int = ROWS_PER_VARIABLE
 
     def __str__(self) -> str:
         if self.search is None:
             return f"{self.model}, no search"
+        if self.taught:
+            return f"{self.model}, taught by the full spectrum"
         criterion = "AIC" if self.aic else "extended BIC" if self.surcharge else "BIC"
         if self.marginal:
             return f"{self.model}, each variable alone by {criterion}"
-        short = "short " if self.rows_per_variable > ROWS_PER_VARIABLE else ""
-        start = f" after a {short}head start" if self.head_start else ""
-        return f"{self.model}, {self.search} by {criterion}{start}"
+        return f"{self.model}, {self.search} by {criterion}"
 
     def capacity(self, counts: Array) -> int:
         """Return the most variables that classes of these sizes can support."""
@@ -82,17 +81,13 @@ class Selection:
 
         for attempt in range(MAX_UPDATING_ROUNDS if sample.codes.min() < 0 else 1):
             deviations = Deviations(sample.Z, weights, tick)
-            if self.head_start and not attempt:
-                generous = self._gains(sample, deviations, Prices(0), tick)
-                list(stepwise(generous, True, []))
-                selected = generous.selected
             prices = Prices(2 if self.aic else np.log(deviations.counts.sum()), self.surcharge)
             gains = self._gains(sample, deviations, prices, tick)
             if self.marginal:
                 steps = strongest_alone(gains, deviations.rows)
                 found = [step.column for step in steps]
             else:
-                for step in stepwise(gains, self.search == "greedy", selected, not attempt):
+                for step in stepwise(gains, self.search == "greedy", selected):
                     steps.append(step)
                 found = gains.selected
             if attempt and set(found) == set(selected):
@@ -125,9 +120,7 @@ def strongest_alone(gains: Gains, rows: Array) -> list[Step]:
     ]
 
 
-def stepwise(
-    gains: Gains, greedy: bool, start: list[int], report_start: bool = False
-) -> Iterator[Step]:
+def stepwise(gains: Gains, greedy: bool, start: list[int]) -> Iterator[Step]:
     """Add and remove variables in turn, beginning from `start`, until neither gains.
 
     Greedy adds the best candidate; headlong the first that gains, in order of univariate merit.
@@ -139,8 +132,6 @@ def stepwise(
         order = order[np.argsort(-merits, kind="stable")]
     for column in start:
         if gains.usable()[column]:
-            if report_start:
-                yield Step(column, True, float(next(gains.of_adding(np.array([column])))[1][0]))
             gains.add(column)
     for _ in range(20 * gains.capacity):  # bounds the time when gains are only approximate
         addition = _addition(gains, order, greedy)

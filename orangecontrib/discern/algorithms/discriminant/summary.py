@@ -1,20 +1,22 @@
 """The facts about a discriminant fit, and their text in the manner of mclust's summary."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Array
 from ..progress import Progress
-from .committee import Discriminant, Method
+from .committee import Discriminant
 from .covariance import SHRUNK, n_covariance_parameters
-from .model_selection import FOLDS, Validation
+from .model_selection import Comparison
 from .sample import Sample, memberships
+from .specimens import FOLDS
 
-LISTED_VARIABLES = 30
+LISTED_VARIABLES = 100
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Description:
     n_parameters : means, covariances and proportions; None for shrunk models and committees
     confusion : (true, predicted) counts of the labelled training rows
     validations : the cross-validated error and Brier score of each method that was tried
+    error : the cross-validated error, with the choice among them repeated; NaN if there is none
+    specimens : their number; 0 if it was not recorded
+    curve : (2, points) numbers of variables, and the cross-validated error with each
+    fold_selections : the columns that each fold selected; by name, if it had its own preprocessing
     """
 
     covariance: str
@@ -40,6 +46,10 @@ class Description:
     confusion: Array
     brier_score: float
     validations: dict[str, tuple[float, float]]
+    error: float = np.nan
+    specimens: int = 0
+    curve: Array = field(default_factory=lambda: np.zeros((2, 0)))
+    fold_selections: list[list[Any]] = field(default_factory=list)
 
     def text(self, classes: Sequence[str], variables: Sequence[str], frequencies: Array) -> str:
         """Return the summary, given the names of the classes and the selected variables."""
@@ -62,14 +72,13 @@ class Description:
             self._variables(variables, frequencies),
             "Training confusion matrix (rows: class, columns: predicted):\n"
             + pd.DataFrame(self.confusion, classes, classes).to_string(),
-            f"Classification error = {1 - np.trace(self.confusion) / n:.4f}\n"
-            f"Brier score          = {self.brier_score:.4f}",
+            f"Training error       = {1 - np.trace(self.confusion) / n:.4f}\n"
+            f"Training Brier score = {self.brier_score:.4f}",
         ]
-        if self.validations:
+        if len(self.validations) > 1:
             tried = pd.DataFrame(self.validations, ["Error", "Brier score"]).T.round(4)
             sections.append(
-                f"Methods compared by {FOLDS}-fold cross-validation:\n{tried.to_string()}\n"
-                "These leave out any earlier screening, so they can be optimistic."
+                f"Methods compared by {FOLDS}-fold cross-validation:\n{tried.to_string()}"
             )
         return "\n\n".join(sections)
 
@@ -89,17 +98,16 @@ def describe(
     model: Discriminant,
     values: Array,
     sample: Sample,
-    method: Method,
-    validations: Sequence[Validation],
+    comparison: Comparison,
     progress: Progress,
 ) -> Description:
     """Describe `model` from its training rows' selected `values`, in their own units."""
-    labelled = sample.codes >= 0
+    labelled, method = sample.codes >= 0, comparison.choice[0]
     values, codes = values[labelled], sample.codes[labelled]
     truth, probabilities = memberships(codes), model.probabilities(values, progress)
     covariance, d, n_classes = method.selection.model, values.shape[1], truth.shape[1]
     n_parameters = None
-    if covariance != SHRUNK and not method.size:
+    if covariance != SHRUNK and not method.size and not method.selection.taught:
         n_parameters = n_classes * (d + 1) - 1 + n_covariance_parameters(covariance, d, n_classes)
     return Description(
         covariance=covariance,
@@ -111,5 +119,11 @@ def describe(
         confusion=(truth.T @ np.eye(n_classes)[probabilities.argmax(axis=1)]).astype(int),
         # mclust halves the sum of squares, so that the score lies between 0 and 1.
         brier_score=float(((probabilities - truth) ** 2).sum(axis=1).mean() / 2),
-        validations={str(t.method): (t.error, float(t.losses.mean() / 2)) for t in validations},
+        validations={
+            str(t.method): (t.error, float(t.losses.mean() / 2)) for t in comparison.finalists
+        },
+        error=comparison.error,
+        specimens=len(np.unique(sample.specimens[labelled])),
+        curve=comparison.curve,
+        fold_selections=comparison.best.selections if comparison.best else [],
     )

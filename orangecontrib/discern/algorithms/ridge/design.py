@@ -111,7 +111,7 @@ class FeatureDesign:
         binary &= scaling == "balanced"
         self.name = "standardise" if scaling == "balanced" and not binary.any() else scaling
         divisors = np.where(binary, 0.5, np.where(varying, self.deviations, 1))
-        factors = varying / (1.0 if unit_rows else divisors)
+        factors = varying / (1.0 if scaling in ("unit_rows", "none") else divisors)
         # Centring first keeps the digits of a feature that lies far from zero.
         centred = not sp.issparse(X) or X.nnz > 5 * DENSE_FROM * X.shape[0] * X.shape[1]
         far = varying & (np.abs(self.means) > 100 * self.deviations)  # so never sparse

@@ -1,11 +1,13 @@
 """The benchmark data sets and the simulated samples, by name."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+import pandas as pd
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 
 from orangecontrib.discern.algorithms.progress import Progress, portion, silent
 
@@ -13,6 +15,8 @@ from ..arff import read_arff
 from . import downloads, samples
 
 Tables = tuple[Table, Table | None]
+OLIVE_OIL_NUMBERS = "704b8f885944f7b9bf752ca0002d2465499d991c2ee2c36e5f5036e484a49455"
+"""The SHA-256 of the spectra in single precision, which both of their files share."""
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,16 @@ class Benchmark:
     credit: str = "Simulated; describes nothing real."
     files: tuple[str, ...] = ()
     simulate: Callable[[], Tables] | None = None
+    copy: str = ""
+    """A file with the same numbers that is used, where it is at hand, but never downloaded."""
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.copy,) if self.copy and downloads.local_folder([self.copy]) else self.files
 
     @property
     def needs_download(self) -> bool:
-        return bool(self.files) and downloads.local_folder(self.files) is None
+        return bool(self.files) and downloads.local_folder(self.sources) is None
 
 
 def _mulan(
@@ -110,6 +120,16 @@ _ALL = (
         "McElhinney, Downey and Fearn 1999. From the R package RPEClust.",
         ("spectra/Meat.RData",),
     ),
+    Benchmark(
+        "Olive oils",
+        "Infrared spectra of 60 olive oils from four countries, each scanned twice.",
+        120,
+        570,
+        "4 classes",
+        "Tapp, Defernez and Kemsley 2003. From the Quadram Institute, under CC0.",
+        ("olive/FTIR_Spectra_olive_oils.csv",),
+        copy="wide/oliveoil_ftir.npz",
+    ),
 )
 BENCHMARKS = {benchmark.title.lower().replace(" ", "-"): benchmark for benchmark in _ALL}
 
@@ -126,7 +146,7 @@ def load_benchmark(name: str, progress: Progress = silent) -> Tables:
     if benchmark.simulate:
         tables = benchmark.simulate()
     else:
-        paths = downloads.fetch(benchmark.files, portion(progress, 0, 0.8))
+        paths = downloads.fetch(benchmark.sources, portion(progress, 0, 0.8))
         tables = _read(paths, portion(progress, 0.8, 1))
     for table in tables:
         if table is not None:
@@ -137,6 +157,8 @@ def load_benchmark(name: str, progress: Progress = silent) -> Tables:
 def _read(paths: list[Path], progress: Progress) -> Tables:
     if paths[0].suffix == ".RData":
         return _read_meat(paths[0]), None
+    if paths[0].suffix != ".arff":
+        return _read_olive_oils(paths[0]), None
     train = read_arff(paths[0], portion(progress, 0, 0.7))
     return train, read_arff(paths[1], portion(progress, 0.7, 1))
 
@@ -152,4 +174,27 @@ def _read_meat(path: Path) -> Table:
     )
     table = Table.from_numpy(domain, np.ascontiguousarray(spectra.values), species.codes)
     table.name = "meat"
+    return table
+
+
+def _read_olive_oils(path: Path) -> Table:
+    """The published file has a column per scan: its sample, a code, its country, its spectrum."""
+    if path.suffix == ".npz":
+        with np.load(path) as arrays:
+            X, countries, specimens, axis = (arrays[key] for key in ("X", "y", "groups", "axis"))
+    else:
+        cells = pd.read_csv(path, header=None, dtype=str).dropna(how="all").to_numpy(str).T
+        X, axis = cells[1:, 3:].astype(float), cells[0, 3:].astype(float)
+        specimens, countries = cells[1:, 0], cells[1:, 2]
+    X = X.astype("<f4", order="C")
+    if hashlib.sha256(X.tobytes()).hexdigest() != OLIVE_OIL_NUMBERS:
+        raise ValueError(f"{path} differs from the published file. Remove it, and try again.")
+    names, codes = np.unique(countries, return_inverse=True)
+    domain = Domain(
+        [ContinuousVariable(f"{wavenumber:.1f} cm-1") for wavenumber in axis],
+        DiscreteVariable("country", names.tolist()),
+        [StringVariable("sample")],
+    )
+    table = Table.from_numpy(domain, X.astype(float), codes, specimens.astype(object)[:, None])
+    table.name = "olive-oils"
     return table

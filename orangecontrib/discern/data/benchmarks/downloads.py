@@ -14,6 +14,7 @@ SERVER = "https://raw.githubusercontent.com"
 TIMEOUT_SECONDS = 15
 _ORIGINS = {
     "mulan": "tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label",
+    "olive": "QIBChemometrics/FTIR-Spectra-Olive-Oils/3cde178f8e333aa832d31dbc384ade5486a1d7db",
     "spectra": "cran/RPEClust/c32a70c9c2c0375dccc3556cc4996d2bcabae970/data",
 }
 CHECKSUMS = dict(
@@ -35,11 +36,11 @@ def local_folder(names: Sequence[str]) -> Path | None:
 
 
 def fetch(names: Sequence[str], progress: Progress = silent) -> list[Path]:
-    """Return the paths of the named files, checked against their checksums."""
+    """Return the paths of the named files, checked against any checksums that they have."""
     folder = local_folder(names) or cache_folder()
     for i, name in enumerate(names):
         path = folder / name
-        if path.is_file() and pooch.file_hash(path) == CHECKSUMS[name]:
+        if path.is_file() and CHECKSUMS.get(name) in (None, pooch.file_hash(path)):
             continue
         if folder != cache_folder():
             raise ValueError(f"{path} differs from the published file. Remove it, and try again.")
@@ -52,7 +53,7 @@ def _download(name: str, path: Path, progress: Progress) -> None:
     url = f"{SERVER}/{_ORIGINS[origin]}/{rest}"
     downloader = pooch.HTTPDownloader(progressbar=_ProgressBar(progress), timeout=TIMEOUT_SECONDS)
     try:
-        pooch.retrieve(url, CHECKSUMS[name], path.name, path.parent, downloader=downloader)
+        pooch.retrieve(url, CHECKSUMS.get(name), path.name, path.parent, downloader=downloader)
     except requests.RequestException as error:
         raise ValueError(
             f"{path.name} could not be downloaded ({type(error).__name__}). Check the connection "

@@ -111,8 +111,8 @@ def recipes(seed: int = 0) -> tuple[Table, Table]:
     )
 
 
-def oils(seed: int = 0) -> Table:
-    """Return 160 spectra of 300 wavelengths, 40 for each of four oils.
+def oils(seed: int = 0, scans: int = 1) -> Table:
+    """Return 160 spectra of 300 wavelengths, 40 for each of four oils, each so many times.
 
     Seed oils differ plainly from olive oils, near 1165, 1660 and 2145 nm. Blended olive oil
     differs from pure olive oil only in one faint band at 1540 nm.
@@ -133,11 +133,35 @@ def oils(seed: int = 0) -> Table:
     X += amount((0, 0, 0.14, 0.07), 0.008) * band(1660, 25)
     X += amount((0.035, 0.01, 0.01, 0.01), 0.005) * band(1540, 9)
     X += amount((0.2,) * 4, 0.008) + amount((0.1,) * 4, 0.005) * (wavelengths - 1100) / 1200
+    X, y = X.repeat(scans, axis=0), y.repeat(scans)
     X += rng.normal(scale=0.001, size=X.shape)
     domain = Domain(
         [ContinuousVariable(str(w)) for w in wavelengths], DiscreteVariable("oil", kinds)
     )
     return _named("simulated-oils", domain, X.round(4), y)
+
+
+def oil_batches() -> tuple[Table, Table]:
+    """Return 40 genuine olive oils, and a new day's batch of 8 bottles, each scanned twice.
+
+    All the bottles are sold as olive oil, but the fourth is blended and the seventh is rapeseed.
+    """
+    genuine, others = oils()[40:80], oils(seed=1, scans=2)
+    scans = others.X.reshape(160, 2, -1)[[40, 41, 42, 0, 43, 44, 80, 45]].reshape(16, -1)
+    metas = np.array([(f"Bottle {i // 2 + 1}", "Olive") for i in range(16)], dtype=object)
+    wavelengths, claim = (
+        genuine.domain.attributes,
+        [StringVariable("sample"), StringVariable("sold as")],
+    )
+    return (
+        _named(
+            "simulated-genuine-oil",
+            Domain(wavelengths, DiscreteVariable("oil", ["Olive"])),
+            genuine.X,
+            np.zeros(40),
+        ),
+        _named("simulated-oil-batch", Domain(wavelengths, None, claim), scans, None, metas),
+    )
 
 
 def _named(name: str, domain: Domain, *arrays: Array | None) -> Table:

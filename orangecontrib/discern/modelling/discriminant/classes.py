@@ -7,9 +7,12 @@ from Orange.data import DiscreteVariable, Domain, Table
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix
 from orangecontrib.discern.algorithms.discriminant.sample import check_size
+from orangecontrib.discern.algorithms.discriminant.views import FEWEST_ORDERED
+from orangecontrib.discern.data.axis import axis_of
 from orangecontrib.discern.data.garbled import refuse_garbled
 
 from ..features.coding import FeatureCoder, row_weights
+from .specimens import specimens_of
 
 
 def target_problem(domain: Domain) -> str | None:
@@ -44,16 +47,32 @@ class Classified:
     X: Matrix
     y: Array
     weights: Array | None
+    specimen_column: str | None
+    specimens: Array | None
+    ids: Array
 
     @classmethod
-    def of(cls, data: Table) -> "Classified":
-        """Code `data`, or raise ValueError naming what is wrong with it."""
+    def of(cls, data: Table, column: str | None = None, axis_only: bool = False) -> "Classified":
+        """Code `data`, whose specimens are in `column`, or raise ValueError naming what is wrong.
+
+        With `axis_only`, spectra lose their other columns, and are put in order.
+        """
         check_table(data)
         check_size(len(data), len(data.domain.attributes))
         features = FeatureCoder(data, numeric_only=True)
         features.means = features.means * np.nan  # the algorithms handle gaps better than a mean
+        axis = axis_of(features.variables) if axis_only else None
+        if axis and len(axis.places) >= max(FEWEST_ORDERED, len(features.columns) / 2):
+            names, values = features.names, axis.values
+            places = np.array([i for i, name in enumerate(names) if name in axis.places])
+            falling = (np.diff(values) < 0).all()
+            features = features.subset(places if falling else places[np.argsort(values)])
+            features.ignored += tuple(name for name in names if name not in axis.places)
         target = data.domain.class_var
         y, weights = data.get_column(target), row_weights(data)
         if weights is not None:
             y = np.where(weights > 0, y, np.nan)
-        return cls(features, target, features.transform(data), y, weights)
+        specimens = specimens_of(data, data.domain[column]) if column else None
+        return cls(
+            features, target, features.transform(data), y, weights, column, specimens, data.ids
+        )

@@ -1,68 +1,94 @@
 """Gaussian discriminant analysis with variable selection, as an Orange learner and model."""
 
 from collections.abc import Iterable
-from functools import partial
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from Orange.classification import Learner, Model
-from Orange.data import DiscreteVariable, Domain, Table, Variable
+from Orange.data import Domain, Table, Variable
 from Orange.preprocess import Preprocess
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
 from orangecontrib.discern.algorithms.discriminant.classifier import GaussianDiscriminant
+from orangecontrib.discern.algorithms.discriminant.envelope import Envelope
 from orangecontrib.discern.algorithms.discriminant.sample import check_size
 from orangecontrib.discern.algorithms.progress import Progress, portion, silent
 from orangecontrib.discern.data.wording import name_list
 
 from ..features.coding import FeatureCoder
 from ..heatmap import CoefficientMatrix
-from ..model import CodedModel, NewData, answer, in_coding_of
-from .classes import Classified, check_table, target_problem
-from .screeners import Screener
+from .base import MOSTLY_MISSING, SpectraLearner, SpectraModel
+from .classes import Classified
+from .specimens import error_note
 
 
-class GDAModel(CodedModel):
+class GDAModel(SpectraModel):
     """A Gaussian for each class on the selected features, which are all that new data needs.
 
     Missing values in new data are integrated out.
 
     Attributes
     ----------
-    classes : the names of the classes that had training rows
-    steps : (feature name, whether it was added, gain in BIC) for each step of the search
+    steps : (feature name, whether it was added, gain) for each step of the search. The gain is in
+        BIC or, for a taught model, the percentage of the full-spectrum scores that it explains.
     """
 
-    def __init__(
-        self,
-        estimator: GaussianDiscriminant,
-        features: FeatureCoder,
-        target: DiscreteVariable,
-        source: Domain,
-    ) -> None:
+    def __init__(self, estimator: GaussianDiscriminant, coded: Classified, source: Domain) -> None:
+        names, description = coded.features.names, estimator.description_
         self.discriminant = estimator.discriminant_
-        self.description = estimator.description_
-        self.classes = tuple(target.values[int(code)] for code in estimator.classes_)
-        self.steps = [
-            (features.columns[i].name, added, gain) for i, added, gain in estimator.steps_
+        by_fold = [
+            [c if isinstance(c, str) else names[c] for c in fold]
+            for fold in description.fold_selections
         ]
-        super().__init__(features.subset(estimator.selected_), [target], source)
-
-    def __call__(self, data: NewData, ret: int = Model.Value) -> Any:
-        """Return classes, probabilities or both, coded as the data's own target codes them."""
-        table = self.table(data)
-        chances = self.discriminant.probabilities(self.features.transform(table))
-        target, own = table.domain.class_var, self.domain.class_var
-        if target is None or not target.is_discrete or target.name != own.name or not target.values:
-            target = own
-        elif not set(target.values) & set(own.values):
-            raise ValueError(
-                f"'{target.name}' holds {name_list(target.values)}, but in training it held "
-                f"{name_list(own.values)}. Spell the classes as in training, or remove the target."
-            )
-        return answer(
-            data, ret, *in_coding_of(target.values, self.classes, chances.argmax(axis=1), chances)
+        self.description = replace(description, fold_selections=by_fold)
+        self.steps = [(names[i], added, gain) for i, added, gain in estimator.steps_]
+        super().__init__(
+            coded, coded.features.subset(estimator.selected_), estimator.classes_, source
         )
+
+    @property
+    def error(self) -> float:
+        """The cross-validated error, with every choice repeated in each fold."""
+        return self.description.error
+
+    @property
+    def error_curve(self) -> Array:
+        """(2, points): numbers of variables, and the cross-validated error with each."""
+        return self.description.curve
+
+    @property
+    def stability(self) -> Array:
+        """For each selected feature, the share of folds that selected it, or one in its band.
+
+        A band reaches 1% of the axis to either side.
+        """
+        folds, axis = self.description.fold_selections, self.features.axis
+        places, reach = (axis.places, np.ptp(axis.values) / 100) if axis else ({}, 0)
+
+        def near(name: str, other: str) -> bool:
+            return (
+                name == other or abs(places.get(name, np.nan) - places.get(other, np.nan)) <= reach
+            )
+
+        hits = [
+            [any(near(name, other) for other in fold) for name in self.features.names]
+            for fold in folds
+        ]
+        return np.mean(hits, axis=0) if any(folds) else np.full(len(self.features.names), np.nan)
+
+    @property
+    def envelope(self) -> Envelope | None:
+        spectra = self.discriminant.ordered or self.features.axis
+        return self.discriminant.envelope if spectra else None
+
+    def decide(self, values: Matrix, progress: Progress = silent) -> tuple[Array, Array]:
+        chances = self.discriminant.probabilities(values, progress)
+        return chances.argmax(axis=1), chances
+
+    def class_p_values(self, values: Matrix, progress: Progress = silent) -> Array:
+        return self.discriminant.p_values(values, progress)
+
+    def usual(self, k: int) -> Array:
+        return self.discriminant.usual(k)
 
     @property
     def selected(self) -> list[Variable]:
@@ -86,15 +112,16 @@ class GDAModel(CodedModel):
 
     def typicality(self, data: Table, progress: Progress = silent) -> Array:
         """Return each row's p-value for belonging to any known class. Small values are suspect."""
-        values = self.features.transform(self.table(data))
-        return self.discriminant.typicality(values, progress)
+        values = self.values(data)
+        lacking = self.refusals(values) == MOSTLY_MISSING
+        return np.where(lacking, np.nan, self.discriminant.typicality(values, progress))
 
     def summary(self) -> str:
         """Return the fit in words and tables."""
         text = self.description.text(self.classes, self.features.names, self.frequencies)
-        if self.features.ignored:
-            text += f"\n\nCategorical features left out: {name_list(self.features.ignored, 30)}"
-        return f"{text}\n\n{self.privacy_note()}".strip()
+        if specimens := self.description.specimens:
+            text += "\n\n" + error_note(self.error, self.specimen_column, specimens)
+        return "\n\n".join([text, *self.notes()])
 
     def row_holders(self) -> list[str]:
         sizes = self.description.confusion.sum(axis=1)
@@ -108,10 +135,6 @@ class GDAModel(CodedModel):
         return CoefficientMatrix(
             "Standardised class contrast", names, names, self.classes, contrasts
         )
-
-    def predict(self, X: Matrix) -> Array:
-        """Return the class probabilities."""
-        return self(X, Model.Probs)
 
     def __repr__(self) -> str:
         return f"<GDAModel {self.covariance} on {len(self.selected)} features>"
@@ -129,8 +152,8 @@ def unlabelled_values(features: FeatureCoder, unlabelled: Table) -> Array:
         raise UnlabelledDataError(f"Unlabelled Data cannot be used. {error}") from None
 
 
-class GDALearner(Learner):
-    """Gaussian discriminant analysis that selects its numeric features by stepwise BIC.
+class GDALearner(SpectraLearner):
+    """Gaussian discriminant analysis that selects a few of its numeric features.
 
     Parameters
     ----------
@@ -140,6 +163,8 @@ class GDALearner(Learner):
     updating : whether to learn from rows of unknown class too
     unlabelled : further rows for updating; their class, if they have one, is never read
     seed : fixes the folds and the committee's subsets
+    max_variables : the most features to select, or None to let cross-validation decide
+    groups : the column that names specimens, "auto" to take an evident one, or None
     preprocessors : Orange preprocessors, which the model applies to new data too
 
     Examples
@@ -163,57 +188,49 @@ class GDALearner(Learner):
         preprocessors: Iterable[Preprocess] | Preprocess | None = None,
         unlabelled: Table | None = None,
         seed: int = 0,
+        max_variables: int | None = None,
+        groups: str | None = "auto",
     ) -> None:
-        super().__init__(preprocessors)
+        super().__init__(preprocessors, groups)
         self.covariance = covariance
         self.search = search
         self.committee = committee
         self.updating = updating
         self.unlabelled = unlabelled
         self.seed = seed
+        self.max_variables = max_variables
         self.name = "GDA"
 
     def __call__(self, data: Table, progress_callback: Progress | None = None) -> GDAModel:
         """Return the model fitted to `data`."""
         progress = progress_callback or silent
-        check_table(data)
-        kept = self.preprocess(data, portion(progress, 0, 0.1))
-        coded = Classified.of(kept)
-        X, y, weights = self._with_unlabelled(coded.features, coded.X), coded.y, coded.weights
+        coded, refit = self.classified(data, portion(progress, 0, 0.1), axis_only=False)
+        X, y, weights, specimens = (
+            self.all_rows(coded.features, coded.X),
+            coded.y,
+            coded.weights,
+            coded.specimens,
+        )
         if more := X.shape[0] - len(y):
             y = np.append(y, np.full(more, np.nan))
             if weights is not None:
                 weights = np.append(weights, np.full(more, weights[weights > 0].mean()))
-        refit = None
-        if self.preprocessors and np.isin(kept.ids, data.ids).all():
-            # A preprocessor may drop rows.
-            seen = data if len(kept) == len(data) else data[np.isin(data.ids, kept.ids)]
-            refit = partial(self._refitted, seen) if len(seen) == len(kept) else None
+            if specimens is not None:
+                specimens = np.append(specimens, y[-more:])
         estimator = GaussianDiscriminant(
-            self.covariance, self.search, self.committee, self.updating, self.seed
-        ).fit(X, y, portion(progress, 0.1, 1), weights, refit)
-        model = GDAModel(estimator, coded.features, coded.target, data.domain)
+            self.covariance,
+            self.search,
+            self.committee,
+            self.updating,
+            self.seed,
+            self.max_variables,
+        ).fit(X, y, portion(progress, 0.1, 1), weights, refit, specimens)
+        model = GDAModel(estimator, coded, data.domain)
         model.name = self.name
         return model
 
-    def _refitted(self, data: Table, rows: Array) -> Matrix:
-        """Return the features of all rows, from preprocessing that was fitted to some of them."""
-        features = Classified.of(self.preprocess(data[rows[rows < len(data)]])).features
-        return self._with_unlabelled(features, features.transform(data))
-
-    def _with_unlabelled(self, features: FeatureCoder, X: Matrix) -> Matrix:
+    def all_rows(self, features: FeatureCoder, X: Matrix) -> Matrix:
         if not (self.updating and self.unlabelled):
             return X
         check_size(X.shape[0] + len(self.unlabelled), X.shape[1])
         return np.vstack([dense(X), unlabelled_values(features, self.unlabelled)])
-
-    def preprocess(self, data: Table, progress_callback: Progress | None = None) -> Table:
-        progress = progress_callback or silent
-        for step in self.active_preprocessors:
-            progress(0)
-            data = step(data, progress) if isinstance(step, Screener) else step(data)
-        return data
-
-    def incompatibility_reason(self, domain: Domain) -> str | None:
-        """Say why data of this domain cannot be learnt from, if it cannot."""
-        return target_problem(domain)

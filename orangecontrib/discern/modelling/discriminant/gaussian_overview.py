@@ -1,5 +1,6 @@
 """Everything that the GDA widget shows and sends, computed in one go."""
 
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 
@@ -10,8 +11,10 @@ from orangecontrib.discern.algorithms.arrays import Array, dense
 from orangecontrib.discern.algorithms.progress import Progress, portion
 from orangecontrib.discern.data.tables import column_table
 
+from .base import MOSTLY_MISSING
+from .full_spectrum import FullSpectrumLearner
 from .gaussian import GDALearner, GDAModel, UnlabelledDataError, unlabelled_values
-from .spectra import Columns, MeanSpectra, mean_spectra
+from .spectra import Columns, MeanSpectra, SampleMap, sample_map, spectra_as_seen
 
 ATYPICAL = 0.01
 """A row whose typicality is below this is flagged."""
@@ -25,21 +28,19 @@ class GDAOverview:
     ----------
     steps : the search's steps or, for a committee, its selection frequencies
     measure, weights : how much each selected feature matters, and the name of that quantity
-    coordinates : (rows, up to 2) on the discriminant directions, unlabelled rows last
-    groups : each of those rows' class code, or -1
+    full_error : the cross-validated error of the full-spectrum model, for comparison
     verdicts : the predicted class and the typicality of each unlabelled row
     problem : why the unlabelled rows were left out, if they were
     """
 
     model: GDAModel
-    summary: str
     steps: Columns
     steps_table: Table
     measure: str
     weights: Array
     spectra: MeanSpectra | None
-    coordinates: Array
-    groups: Array
+    samples: SampleMap
+    full_error: float
     verdicts: Columns
     n_atypical: int
     reduced: Table
@@ -47,46 +48,59 @@ class GDAOverview:
 
 
 def gda_overview(
-    learner: GDALearner, data: Table, unlabelled: Table | None, progress: Progress
+    learner: GDALearner,
+    data: Table,
+    unlabelled: Table | None,
+    full_error: float | None,
+    progress: Progress,
 ) -> GDAOverview:
-    """Fit `learner` to `data`, and judge the `unlabelled` rows. If they do not suit, go without."""
+    """Fit `learner` to `data`, and judge the `unlabelled` rows. If they do not suit, go without.
+
+    `full_error` is that of an earlier overview of the same data, if there was one.
+    """
     try:
-        return _gda_overview(learner, data, unlabelled, progress)
+        return _gda_overview(learner, data, unlabelled, full_error, progress)
     except UnlabelledDataError as error:
         alone = copy(learner)
         alone.unlabelled = None
-        return replace(_gda_overview(alone, data, None, progress), problem=str(error))
+        return replace(_gda_overview(alone, data, None, full_error, progress), problem=str(error))
 
 
 def _gda_overview(
-    learner: GDALearner, data: Table, unlabelled: Table | None, progress: Progress
+    learner: GDALearner,
+    data: Table,
+    unlabelled: Table | None,
+    full_error: float | None,
+    progress: Progress,
 ) -> GDAOverview:
-    model = learner(data, portion(progress, 0, 0.85))
+    model = learner(data, portion(progress, 0, 0.5))
+    if full_error is None and model.error_curve.size:
+        with suppress(ValueError, MemoryError):  # the line is an extra
+            whole = FullSpectrumLearner(groups=learner.groups)
+            full_error = whole(data, portion(progress, 0.5, 0.85)).error
     finishing = portion(progress, 0.85, 1)
     values = dense(model.features.transform(data))
-    groups = np.nan_to_num(data.transform(Domain([], model.domain.class_var)).Y, nan=-1).astype(int)
     verdicts: Columns = {}
     if unlabelled is not None:
         new = unlabelled_values(model.features, unlabelled)
-        values, groups = np.vstack([values, new]), np.append(groups, np.full(len(new), -1))
+        values = np.vstack([values, new])
         verdicts = _verdicts(model, new, finishing)
     steps = _steps(model)
     measure, weights = "Share of members", model.frequencies
     if not model.description.members:
         measure, weights = "Largest class contrast", np.abs(model.discriminant.contrasts()).max(1)
-    spectra = mean_spectra(data, finishing)
-    if spectra and not spectra.positions.keys() >= set(model.features.names):
+    spectra = spectra_as_seen(learner, data, finishing)
+    if spectra and not spectra.axis.places.keys() & set(model.features.names):
         spectra = None
     return GDAOverview(
         model,
-        model.summary(),
         steps,
         column_table("Search steps", steps),
         measure,
         weights,
         spectra,
-        model.discriminant.directions(values, groups)[:, :2],
-        groups,
+        sample_map(data, model.discriminant.linear_scores(values), unlabelled),
+        np.nan if full_error is None else full_error,
         verdicts,
         int(np.count_nonzero(np.asarray(verdicts.get("Typicality", [])) < ATYPICAL)),
         data.transform(Domain(model.selected, data.domain.class_vars, data.domain.metas)),
@@ -96,23 +110,34 @@ def _gda_overview(
 def _steps(model: GDAModel) -> Columns:
     if model.description.members:
         return {"Variable": list(model.features.names), "Share of members": model.frequencies}
+    stability = dict(zip(model.features.names, model.stability, strict=True))
     changes = np.array([1 if added else -1 for _, added, _ in model.steps], dtype=int)
     return {
         "Step": np.arange(1, len(changes) + 1),
         "Action": ["add" if change > 0 else "remove" for change in changes],
         "Variable": [name for name, _, _ in model.steps],
-        "BIC gain": np.array([gain for _, _, gain in model.steps]),
+        "Explains (%)" if model.discriminant.steady else "BIC gain": np.array(
+            [gain for _, _, gain in model.steps]
+        ),
         "Selected": changes.cumsum(),
+        "Stability": np.array([stability.get(name, np.nan) for name, _, _ in model.steps]),
     }
 
 
 def _verdicts(model: GDAModel, values: Array, progress: Progress) -> Columns:
     probabilities = model.discriminant.probabilities(values, progress)
     typicality = model.discriminant.typicality(values, progress)
+    refusals = model.refusals(values)
+    refused = refusals != ""
+    typicality[refusals == MOSTLY_MISSING] = probabilities[refused] = np.nan
     return {
         "Row": np.arange(1, len(values) + 1),
-        "Predicted": np.array(model.classes)[probabilities.argmax(axis=1)],
+        "Predicted": np.where(refused, "", np.array(model.classes)[probabilities.argmax(axis=1)]),
         "Probability": probabilities.max(axis=1),
         "Typicality": typicality,
-        "Note": np.where(typicality < ATYPICAL, "unlike any class", ""),
+        "Note": np.where(
+            refused,
+            "no answer: " + refusals,
+            np.where(typicality < ATYPICAL, "unlike any class", ""),
+        ),
     }

@@ -1,26 +1,31 @@
 """Screeners as Orange preprocessors, and the Bayes factor as a scorer for Rank."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from Orange.data import ContinuousVariable, DiscreteVariable, Table, Variable
 from Orange.data.util import get_unique_names_duplicates
 from Orange.preprocess import Preprocess
 from Orange.preprocess.score import Scorer
 
-from orangecontrib.discern.algorithms.arrays import Array
+from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
 from orangecontrib.discern.algorithms.discriminant.screening import (
     BayesFactorScreen,
     KolmogorovScreen,
+    kolmogorov_statistics,
+    log_bayes_factors,
 )
-from orangecontrib.discern.algorithms.progress import Progress, silent
-from orangecontrib.discern.data.tables import column_table, with_features
+from orangecontrib.discern.algorithms.discriminant.specimens import specimen_numbers
+from orangecontrib.discern.algorithms.progress import Progress, parallel_map, silent
+from orangecontrib.discern.data.tables import as_meta, column_table, with_features
 from orangecontrib.discern.data.wording import name_list
 
-from .classes import Classified
+from .classes import Classified, check_table
+from .specimens import specimen_column
 
 NamedPartition = tuple[tuple[str, ...], ...]
 
@@ -40,6 +45,8 @@ class Rankings:
     partitions : each a tuple of blocks of class names
     scores : (partitions, features) values of `measure`
     kept : indices into `features`, best first
+    specimen_column : the column by which scans were averaged first, if any
+    shuffled : gives the scores with the classes shuffled by a seed
     """
 
     measure: str
@@ -48,11 +55,22 @@ class Rankings:
     features: tuple[Variable, ...]
     scores: Array
     kept: Array
+    specimen_column: str | None
+    shuffled: Callable[[int], Array] = field(repr=False, compare=False)
 
     @property
     def selected(self) -> list[Variable]:
         """The kept features, best first."""
         return [self.features[i] for i in self.kept]
+
+    def chance(self, progress: Progress = silent) -> Array:
+        """Return the best score that each partition reaches when the classes are shuffled.
+
+        It is the highest of 19 shuffles, which noise exceeds once in 20; of 4 for very wide data.
+        """
+        seeds = range(19 if len(self.features) <= 20_000 and self.scores.size <= 2e6 else 4)
+        bests = parallel_map(lambda seed, _: self.shuffled(seed).max(axis=1), seeds, progress)
+        return np.max(bests, axis=0)
 
     def reduce(self, data: Table) -> Table:
         """Return `data` with the kept features only, in their original order."""
@@ -72,6 +90,11 @@ class Rankings:
         return column_table("Rankings", dict(zip(titles, columns, strict=True)))
 
 
+def _shuffled(score: Callable[[Array, Array], Array], X: Matrix, y: Array, seed: int) -> Array:
+    codes = np.unique(y, return_inverse=True)[1]
+    return np.atleast_2d(score(dense(X), np.random.default_rng(seed).permutation(codes)))
+
+
 class BayesFactorRankings(Rankings):
     """Rankings whose scores are log Bayes factors."""
 
@@ -87,6 +110,7 @@ class Screener(Preprocess, Scorer):
     It is also a scorer, so that Rank takes it on its Scorer input.
     """
 
+    groups: str | None = "auto"
     feature_type = ContinuousVariable
     class_type = DiscreteVariable
     supports_sparse_data = True
@@ -98,6 +122,18 @@ class Screener(Preprocess, Scorer):
     def rankings(self, data: Table, progress: Progress = silent) -> Rankings:
         """Return the evidence behind the selection."""
         raise NotImplementedError
+
+    def _specimens(self, data: Table) -> tuple[Classified, Matrix, Array]:
+        """Return the data coded, and the mean and the class of each specimen's scans."""
+        check_table(data)
+        column = specimen_column(data, self.groups)
+        coded = Classified.of(as_meta(data, column) if column else data, column and column.name)
+        known = ~np.isnan(coded.y)
+        if coded.specimens is None:
+            return coded, coded.X if known.all() else coded.X[known], coded.y[known]
+        keys = [specimen_numbers(coded.specimens, len(known))[known], coded.y[known]]
+        means = pd.DataFrame(dense(coded.X[known])).groupby(keys).mean()
+        return coded, means.to_numpy(), means.index.get_level_values(1).to_numpy()
 
     def score_data(self, data: Table, feature: None = None) -> Array:
         """Return one row: each feature's best score in any partition, NaN if it is categorical."""
@@ -115,6 +151,7 @@ class BayesFactorScreener(Screener):
     n_variables : how many to keep
     max_correlation : skip a feature this correlated with a kept one; None skips none
     partitions : use only these, each given as blocks of class names
+    groups : the column that names specimens, whose scans are averaged; "auto" or None
 
     Examples
     --------
@@ -135,16 +172,18 @@ class BayesFactorScreener(Screener):
         n_variables: int = 50,
         max_correlation: float | None = 0.999,
         partitions: Sequence[Sequence[Sequence[str]]] | None = None,
+        groups: str | None = "auto",
     ) -> None:
+        self.groups = groups
         self.n_variables = n_variables
         self.max_correlation = max_correlation
         self.partitions = partitions
 
     def rankings(self, data: Table, progress: Progress = silent) -> BayesFactorRankings:
-        coded = Classified.of(data)
+        coded, X, y = self._specimens(data)
         values = coded.target.values
         screen = BayesFactorScreen(self.n_variables, self.max_correlation, self._coded(values))
-        screen.fit(coded.X, coded.y, progress)
+        screen.fit(X, y, progress)
         names = [values[int(code)] for code in screen.classes_]
         partitions = [
             tuple(tuple(names[k] for k in block) for block in partition)
@@ -157,6 +196,8 @@ class BayesFactorScreener(Screener):
             coded.features.sources,
             screen.log_bayes_factors_,
             screen.selected_,
+            coded.specimen_column,
+            partial(_shuffled, partial(log_bayes_factors, partitions=screen.partitions_), X, y),
         )
 
     def _coded(self, values: Sequence[str]) -> list[list[list[int]]] | None:
@@ -174,6 +215,7 @@ class KolmogorovScreener(Screener):
     Parameters
     ----------
     n_variables : how many to keep
+    groups : as for `BayesFactorScreener`
 
     Examples
     --------
@@ -188,12 +230,12 @@ class KolmogorovScreener(Screener):
 
     name = "Kolmogorov distance"
 
-    def __init__(self, n_variables: int = 50) -> None:
-        self.n_variables = n_variables
+    def __init__(self, n_variables: int = 50, groups: str | None = "auto") -> None:
+        self.n_variables, self.groups = n_variables, groups
 
     def rankings(self, data: Table, progress: Progress = silent) -> Rankings:
-        coded = Classified.of(data)
-        screen = KolmogorovScreen(self.n_variables).fit(coded.X, coded.y, progress)
+        coded, X, y = self._specimens(data)
+        screen = KolmogorovScreen(self.n_variables).fit(X, y, progress)
         return Rankings(
             self.name,
             "the most distant pair of classes",
@@ -201,6 +243,8 @@ class KolmogorovScreener(Screener):
             coded.features.sources,
             screen.statistics_[None],
             screen.selected_,
+            coded.specimen_column,
+            partial(_shuffled, kolmogorov_statistics, X, y),
         )
 
 

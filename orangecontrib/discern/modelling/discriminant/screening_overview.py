@@ -32,23 +32,26 @@ class ScreeningOverview:
 
 def screening_overview(screener: Screener, data: Table, progress: Progress) -> ScreeningOverview:
     """Screen `data`, and list the partitions by the evidence of their best feature."""
-    rankings = used = screener.rankings(data, portion(progress, 0, 0.5))
+    rankings = used = screener.rankings(data, portion(progress, 0, 0.2))
     if isinstance(screener, BayesFactorScreener):
-        rankings = replace(_on_offer(data, portion(progress, 0.5, 0.8)), kept=used.kept)
+        rankings = replace(
+            _on_offer(data, screener.groups, portion(progress, 0.2, 0.3)), kept=used.kept
+        )
     evidence, best = rankings.scores.max(axis=1), rankings.scores.argmax(axis=1)
     order = np.argsort(evidence, kind="stable")
     partitions: Columns = {
         "Best variable": [rankings.features[i].name for i in best[order]],
         "Evidence": evidence[order],
+        "By chance": rankings.chance(portion(progress, 0.3, 0.9))[order],
         "Partition": [rankings.titles[i] for i in order],
     }
-    spectra = mean_spectra(data, portion(progress, 0.8, 1))
+    spectra = mean_spectra(data, portion(progress, 0.9, 1))
     return ScreeningOverview(
         rankings, order, partitions, spectra, used.reduce(data), used.as_table()
     )
 
 
-def _on_offer(data: Table, progress: Progress) -> Rankings:
+def _on_offer(data: Table, groups: str | None, progress: Progress) -> Rankings:
     target = data.domain.class_var
     codes = np.unique(data.get_column(target))
     classes = [target.values[int(code)] for code in codes[~np.isnan(codes)]]
@@ -56,4 +59,6 @@ def _on_offer(data: Table, progress: Progress) -> Rankings:
     family, partitions = choose_partitions(len(classes), n_features)
     named = [[[classes[k] for k in block] for block in partition] for partition in partitions]
     named += [[[a], [b]] for a, b in combinations(classes, 2)]
-    return replace(BayesFactorScreener(1, None, named).rankings(data, progress), family=family)
+    return replace(
+        BayesFactorScreener(1, None, named, groups).rankings(data, progress), family=family
+    )

@@ -3,17 +3,18 @@
 import copy
 from collections.abc import Sequence
 from itertools import chain, compress
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
 from Orange.data import Table, Variable
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, checked_weights, chunks, dense
+from orangecontrib.discern.data.axis import Axis
 from orangecontrib.discern.data.garbled import refuse_garbled
 from orangecontrib.discern.data.wording import name_list
 
-from .matching import truth_codes, values_of
+from .matching import grid_notice, truth_codes, values_of
 
 MOST_CATEGORIES = 200
 """A categorical feature gets a column for this many of its commonest values."""
@@ -44,7 +45,13 @@ class FeatureCoder:
     variables : the features that new data must have
     means : (columns,) the training means, which stand in for missing values
     ignored : names of the features left out: identifiers, or all categorical ones if `numeric_only`
+    axis : the wavelengths of the data before preprocessing; the model sets it
     """
+
+    axis: Axis | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "axis"}
 
     def __init__(self, data: Table, numeric_only: bool = False) -> None:
         refuse_garbled(data)
@@ -109,13 +116,17 @@ class FeatureCoder:
             totals = self._code(data).T @ np.ones(len(data))
         return list(dict.fromkeys(v.name for v in compress(self.sources, np.isnan(totals))))
 
+    def notice(self, data: Table) -> str:
+        """Say that `data` has to be interpolated, if it has."""
+        return grid_notice(data, self.variables, self.axis)
+
     def _set_columns(self, columns: list[Column]) -> None:
         self.columns = tuple(columns)
         self.variables = tuple({id(variable): variable for variable in self.sources}.values())
 
     def _code(self, data: Table) -> Matrix:
         variables = self.variables
-        values = values_of(data, variables).astype(float, copy=False)
+        values = values_of(data, variables, self.axis).astype(float, copy=False)
         if all(column.levels is None for column in self.columns):
             return values
         position = {variable.name: i for i, variable in enumerate(variables)}

@@ -3,32 +3,37 @@
 A column that is typed or spelt otherwise than in training is read by what its values mean.
 """
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from Orange.data import Domain, Table, Variable
+from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.preprocess.impute import ReplaceUnknowns
 from Orange.preprocess.transformation import Identity
 
 from orangecontrib.discern.algorithms.arrays import Array, Matrix, dense
+from orangecontrib.discern.data.axis import Axis, axis_of, interpolation
 from orangecontrib.discern.data.garbled import refuse_garbled
 from orangecontrib.discern.data.labels.coding import normalised, truth_of
 from orangecontrib.discern.data.wording import name_list
 
 
-def values_of(data: Table, variables: Sequence[Variable]) -> Matrix:
+def values_of(data: Table, variables: Sequence[Variable], axis: Axis | None = None) -> Matrix:
     """Return the columns of `variables`, coded as those variables code them.
 
+    Wavelengths of the training `axis` that the data lacks are interpolated, with a warning.
     Raises ValueError for a variable that `data` neither has nor can be computed from.
     """
     attributes = data.domain.attributes
     if len(attributes) == len(variables) and all(map(_same, attributes, variables)):
         return data.X.tocsr() if sp.issparse(data.X) else data.X
-    roots = _Roots(data.domain)
-    for variable in variables:
-        roots.add(variable)
+    roots = _Roots(data.domain, variables)
+    if moved := _regridded(data, list(roots.absent), axis):
+        if notice := grid_notice(data, variables, axis):
+            warnings.warn(notice, stacklevel=2)
+        return values_of(moved, variables)
     if roots.absent:
         refuse_garbled(data)
         raise ValueError(
@@ -37,6 +42,8 @@ def values_of(data: Table, variables: Sequence[Variable]) -> Matrix:
         )
     if not roots.computed:
         return _gather(data, variables)
+    if roots.interpolated and any(map(_is_transformed, data.domain.attributes[:1])):
+        raise _preprocessed(data.domain.attributes[0])
     found = list(roots.found.values())
     if not all(_same(data.domain[root.name], root) for root in found):
         data = Table.from_numpy(Domain(found), dense(_gather(data, found)))
@@ -45,6 +52,40 @@ def values_of(data: Table, variables: Sequence[Variable]) -> Matrix:
         names = name_list(variable.name for variable in variables)
         raise ValueError(f"The model's features cannot be computed from this data: {names}.")
     return values.tocsr() if sp.issparse(values) else values
+
+
+def grid_notice(data: Table, variables: Sequence[Variable], axis: Axis | None) -> str:
+    """Say that the data has to be interpolated onto the training `axis`, if it has."""
+    given = axis and axis_of(data.domain.attributes)
+    if not (axis and given):
+        return ""
+    absent = [name for name in _Roots(data.domain, variables).absent if name in axis.places]
+    if not absent or not interpolation(given, axis, absent)[1]:
+        return ""
+    return f"The spectra are on another grid, so {len(absent):,} wavelengths were interpolated."
+
+
+def _regridded(data: Table, absent: list[str], axis: Axis | None) -> Table | None:
+    """Return the data with the absent columns, if they are wavelengths and it has others."""
+    if not absent or axis is None or not axis.places.keys() >= set(absent):
+        return None
+    if not (given := axis_of(data.domain.attributes)):
+        return None
+    spectra = [data.domain[name] for name in given.places]
+    if _is_transformed(spectra[0]):
+        raise _preprocessed(spectra[0])
+    values = dense(_gather(data, spectra)) @ interpolation(given, axis, absent)[0]
+    domain = Domain(
+        [*data.domain.attributes, *map(ContinuousVariable, absent)], None, data.domain.metas
+    )
+    return Table.from_numpy(domain, np.hstack([dense(data.X), values]), metas=data.metas)
+
+
+def _preprocessed(given: Variable) -> ValueError:
+    return ValueError(
+        f"'{given.name}' was preprocessed differently from the training data. Give the "
+        "model the data as it was loaded: it applies its own preprocessing."
+    )
 
 
 def _near_miss(name: str, domain: Domain) -> str:
@@ -61,13 +102,17 @@ def _same(given: Variable, wanted: Variable) -> bool:
     )
 
 
+def _interpolates(variable: Variable) -> bool:
+    return hasattr(getattr(variable.compute_value, "compute_shared", None), "points")
+
+
 def _inputs(variable: Variable) -> Sequence[Variable]:
     """The variables that a derived variable is computed from, as far as Orange shows them."""
     compute = variable.compute_value
     common = getattr(compute, "compute_shared", None)
     if hasattr(common, "projection"):  # PCA and its like
         return common.projection.pre_domain.attributes  # type: ignore[union-attr]
-    if hasattr(common, "points"):  # interpolation takes any wavelengths
+    if _interpolates(variable):  # interpolation takes any wavelengths
         return ()
     if isinstance(domain := getattr(common, "domain", None), Domain):  # spectral preprocessors
         return domain.attributes
@@ -86,15 +131,14 @@ def lineage(variables: Sequence[Variable]) -> set[str]:
 class _Roots:
     """Follows derived variables back to the columns that a domain has."""
 
-    def __init__(self, domain: Domain) -> None:
+    def __init__(self, domain: Domain, variables: Sequence[Variable]) -> None:
         self.domain = domain
         self.found: dict[str, Variable] = {}
         self.absent: dict[str, None] = {}
-        self.computed = False
+        self.computed = self.interpolated = False
         self._missing_under: dict[int, list[str]] = {}
-
-    def add(self, variable: Variable) -> None:
-        self.absent.update(dict.fromkeys(self._missing(variable)))
+        for variable in variables:
+            self.absent.update(dict.fromkeys(self._missing(variable)))
 
     def _missing(self, variable: Variable) -> list[str]:
         named = variable.name in self.domain
@@ -103,6 +147,8 @@ class _Roots:
         if compute is not None and not (named and self.domain[variable.name] == variable):
             key = id(getattr(compute, "compute_shared", compute))
             if key not in self._missing_under:
+                # Interpolation takes any spectra, so what follows it might be done to them twice.
+                self.interpolated |= any(map(_interpolates, _inputs(variable)[:1]))
                 under = [name for source in _inputs(variable) for name in self._missing(source)]
                 self._missing_under[key] = list(dict.fromkeys(under))
             missing = self._missing_under[key]
@@ -141,10 +187,7 @@ def _column(data: Table, given: Variable, wanted: Variable) -> Array:
     if not (given.is_continuous and wanted.is_continuous):
         return recoded(data, given, wanted)
     if given != wanted and _is_transformed(given):
-        raise ValueError(
-            f"'{given.name}' was preprocessed differently from the training data. Give the "
-            "model the data as it was loaded: it applies its own preprocessing."
-        )
+        raise _preprocessed(given)
     column = data.get_column(given)
     if given.is_time != wanted.is_time and not np.isnan(column).all():
         kinds = "plain numbers", "dates or times"

@@ -62,6 +62,7 @@ class PredictedData:
             raise ValueError("The data has no rows.")
         self.model, self.data = model, data
         self.prediction = model.prediction(data)
+        self.notice = model.features.notice(data)
         self.gaps = model.features.gaps(data)
         self.truth = labels_by_name(data, model.labels)
         self.mistakes = self.truth == ~self.prediction.labels

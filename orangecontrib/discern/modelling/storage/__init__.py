@@ -10,9 +10,20 @@ from typing import Any
 
 from Orange.data import Domain
 
+from orangecontrib.discern.algorithms.discriminant.class_model import (
+    ClassModels,
+    OneClass,
+    RidgeDistance,
+    Simca,
+)
 from orangecontrib.discern.algorithms.discriminant.committee import Discriminant, Ensemble
+from orangecontrib.discern.algorithms.discriminant.confidence import Tail
+from orangecontrib.discern.algorithms.discriminant.envelope import Envelope
+from orangecontrib.discern.algorithms.discriminant.full_spectrum import Account, FullSpectrum
 from orangecontrib.discern.algorithms.discriminant.gaussians import Gaussians
+from orangecontrib.discern.algorithms.discriminant.penalised import Penalised
 from orangecontrib.discern.algorithms.discriminant.summary import Description
+from orangecontrib.discern.algorithms.discriminant.views import View
 from orangecontrib.discern.algorithms.multilabel.baselines.forest import Forest, Tree
 from orangecontrib.discern.algorithms.multilabel.baselines.reductions import (
     Chains,
@@ -29,6 +40,8 @@ from orangecontrib.discern.algorithms.progress import Lazy
 from orangecontrib.discern.algorithms.ridge.design import LinearScorer, Scaling
 from orangecontrib.discern.algorithms.ridge.kernels import KernelScorer
 
+from ..discriminant.class_model import ClassModel
+from ..discriminant.full_spectrum import FullSpectrumModel
 from ..discriminant.gaussian import GDAModel
 from ..features.coding import Column, FeatureCoder
 from ..model import CodedModel
@@ -43,6 +56,8 @@ KINDS: dict[str, type] = {
     "regression model": CanonicalShrinkageModel,
     "baseline model": WrapperModel,
     "gaussian model": GDAModel,
+    "full-spectrum model": FullSpectrumModel,
+    "class model": ClassModel,
     "features": FeatureCoder,
     "column": Column,
     "deferred": Lazy,
@@ -68,6 +83,16 @@ KINDS: dict[str, type] = {
     "ensemble": Ensemble,
     "gaussians": Gaussians,
     "description": Description,
+    "tail": Tail,
+    "envelope": Envelope,
+    "view": View,
+    "penalised": Penalised,
+    "full spectrum": FullSpectrum,
+    "account": Account,
+    "class models": ClassModels,
+    "one class": OneClass,
+    "ridge distance": RidgeDistance,
+    "simca": Simca,
 }
 _NAMES = {part: kind for kind, part in KINDS.items()}
 

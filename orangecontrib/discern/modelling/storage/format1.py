@@ -79,11 +79,13 @@ def _plain(value: Any) -> Any:
     parts: dict[str, Any] = {"@": _KINDS[name]} | {
         key: _plain(part) for key, part in vars(value).items()
     }
+    if parts["@"] == "deferred":
+        return {"@": "deferred", "value": parts["_value"]}
+    return parts["fitted"] if parts["@"] == "scorer" else _upgraded(parts)
+
+
+def _upgraded(parts: dict[str, Any]) -> dict[str, Any]:
     match parts["@"]:
-        case "scorer":
-            return parts["fitted"]
-        case "deferred":
-            return {"@": "deferred", "value": parts["_value"]}
         case "chains":
             chains = parts.pop("members")
             parts["orders"] = [np.asarray(chain.order_) for chain in chains]
@@ -93,6 +95,10 @@ def _plain(value: Any) -> Any:
             parts["note"] = "" if amount == 1 else f" at {amount:.0%} strength"
         case "rule":
             parts["joint"] = parts["description"] == "the most probable label set"
+        case "discriminant":
+            centre, spread = parts.pop("typical_range")
+            parts["tail"] = {"@": "tail", "centre": centre, "spread": spread}
+            parts["tail"] |= {"freedom": np.inf, "held_out": np.zeros(0)}
         case "description":
             parts["validations"] = parts.pop("trials")
         case "inference":

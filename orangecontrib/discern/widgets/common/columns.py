@@ -1,10 +1,10 @@
 """Read-only, sortable tables of columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import QLocale, QModelIndex, Qt
+from AnyQt.QtCore import QItemSelection, QItemSelectionModel, QLocale, QModelIndex, Qt
 from AnyQt.QtGui import QFont
 from AnyQt.QtWidgets import QStyledItemDelegate, QTableView
 from Orange.widgets.utils.itemmodels import AbstractSortTableModel
@@ -122,6 +122,14 @@ class ColumnsView(QTableView):
     def selected_row(self) -> int | None:
         """Return the first of the selected rows."""
         return next(iter(self.selected_rows()), None)
+
+    def select_rows(self, rows: Iterable[int]) -> None:
+        """Add the rows at these positions in the columns to the selection."""
+        selection = QItemSelection()
+        for row in rows:
+            first = self.table.index(int(self.table.mapFromSourceRows(int(row))), 0)
+            selection.select(first, first.siblingAtColumn(self.table.columnCount() - 1))
+        self.selectionModel().select(selection, QItemSelectionModel.Select)
 
     def select_row(self, row: int) -> None:
         """Select the row at this position in the columns."""

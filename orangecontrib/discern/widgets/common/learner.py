@@ -93,8 +93,12 @@ class LearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
     def apply(self) -> None:
         self.learner = self.create_learner()
         self.learner.name = self.learner_name or self.default_name()
-        self.Outputs.learner.send(self.learner)
+        self.send_learner()
         self.recompute()
+
+    def send_learner(self) -> None:
+        """Send the learner, which needs no data."""
+        self.Outputs.learner.send(self.learner)
 
     def default_name(self) -> str:
         """Return the learner's name when the user has given none."""

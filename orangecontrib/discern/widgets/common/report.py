@@ -25,11 +25,15 @@ def report_text(widget: OWWidget, title: str, text: str) -> None:
 
 
 def report_table(
-    widget: OWWidget, title: str, model: QAbstractItemModel, width: int | None = None
+    widget: OWWidget,
+    title: str,
+    model: QAbstractItemModel,
+    width: int | None = None,
+    most: int = REPORTED_ROWS,
 ) -> None:
     """Add the first rows of a table model, with all its columns or the first `width`."""
     columns = range(model.columnCount())[:width]
-    shown = min(model.rowCount(), REPORTED_ROWS)
+    shown = min(model.rowCount(), most)
     rows = [[model.headerData(column, Qt.Horizontal, Qt.DisplayRole) for column in columns]]
     rows += [[model.index(row, column).data() for column in columns] for row in range(shown)]
     cells = [[escape(str(cell or "")) for cell in row] for row in rows]

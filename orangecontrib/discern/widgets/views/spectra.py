@@ -15,6 +15,7 @@ from ..common.plots import GREEN, GREY, Plot, translucent
 MOST_BARS = 18
 MOST_POINTS = 1200
 MOST_NAMED_CLASSES = 8
+MOST_LABELS = 10
 LONGEST_NAME = 24
 
 
@@ -38,6 +39,9 @@ def _shortened(text: str) -> str:
 
 class VariablePlot(Plot):
     """The quantity has the left axis; the mean spectra lie behind it, on the right axis."""
+
+    differences = True
+    """Whether the class means are drawn less their own mean."""
 
     def __init__(self) -> None:
         super().__init__(zoom=True)
@@ -65,19 +69,21 @@ class VariablePlot(Plot):
         measure: str,
         names: Sequence[str],
         scores: Array,
-        kept: Array,
+        kept: Array | None,
         spectra: MeanSpectra | None,
     ) -> None:
         """Show a score for every variable, and mark those at the indices `kept`."""
         if spectra is None:
             self._bars(measure, names, scores, kept)
             return
-        self._spectra(measure, spectra, [(measure, GREY), ("Kept", self.text_colour())])
-        fill = (
-            {"fillLevel": 0, "brush": translucent(GREY, 60)} if len(scores) <= MOST_POINTS else {}
-        )
-        self.addItem(_curve(spectra.axis, scores, "peak", pen=pg.mkPen(GREY), **fill))
-        self._marks(spectra.axis[kept], scores[kept])
+        marked = [] if kept is None else [("Kept", self.text_colour())]
+        self._spectra(measure, spectra, [(measure, GREY), *marked])
+        places = _places(names, spectra)
+        order = np.argsort(places)[: np.isfinite(places).sum()]
+        fill = {"fillLevel": 0, "brush": translucent(GREY, 60)} if len(order) <= MOST_POINTS else {}
+        self.addItem(curve(places[order], scores[order], "peak", pen=pg.mkPen(GREY), **fill))
+        if kept is not None:
+            self._marks(places[kept], scores[kept])
 
     def show_selection(
         self, measure: str, names: Sequence[str], weights: Array, spectra: MeanSpectra | None
@@ -87,37 +93,59 @@ class VariablePlot(Plot):
             self._bars(measure, names, weights, None)
             return
         self._spectra(measure, spectra, [("Selected", self.text_colour())])
-        places = spectra.axis[[spectra.positions[name] for name in names]]
+        places = _places(names, spectra)
+        places, weights = places[~np.isnan(places)], weights[~np.isnan(places)]
         heights = np.column_stack([np.zeros(len(weights)), weights]).ravel()
         self.plot(places.repeat(2), heights, connect="pairs", pen=pg.mkPen(translucent(GREY)))
         self._marks(places, weights)
+        self._label(places, weights, np.ptp(spectra.axis.values))
+
+    def _label(self, x: Array, y: Array, span: float) -> None:
+        """Name the highest marks, apart from those whose names would collide."""
+        named: list[int] = []
+        for i in np.argsort(-y):
+            crowded = any(
+                abs(x[i] - x[j]) < span / 14 and y[j] - y[i] < y.max() / 14 for j in named
+            )
+            if not crowded and len(named) < MOST_LABELS:
+                named.append(i)
+                label = pg.TextItem(f"{x[i]:.5g}", self.text_colour(), anchor=(0.5, 1))
+                label.setPos(x[i], y[i])
+                self.addItem(label)
+        self.setYRange(0, 1.1 * y.max(initial=1e-9), padding=0.01)
 
     def _spectra(
         self, measure: str, spectra: MeanSpectra, key: list[tuple[str, str | QColor]]
     ) -> None:
         self.reset(shown=True)
         colours = class_colours(spectra.target)
-        for code, means in zip(spectra.codes, spectra.means, strict=True):
-            self.backdrop.addItem(
-                _curve(spectra.axis, means, "mean", pen=pg.mkPen(colours[code], width=2))
-            )
+        axis, curves = (
+            spectra.axis.values,
+            spectra.means - self.differences * spectra.means.mean(axis=0),
+        )
+        for code, means in zip(spectra.codes, curves, strict=True):
+            self.backdrop.addItem(curve(axis, means, "mean", pen=pg.mkPen(colours[code], width=2)))
         self.backdrop.enableAutoRange(y=True)
         self.showAxis("right")
         self.getAxis("right").setTextPen(self.text_colour())
-        falling = bool(spectra.axis[0] > spectra.axis[-1])
+        falling = bool(axis[0] > axis[-1])
         self.invertX(falling)
         self.backdrop.invertX(falling)
-        self.setXRange(spectra.axis.min(), spectra.axis.max(), padding=0.01)
-        self.set_titles("Wavelength or wavenumber", measure, "Class mean")
+        self.setXRange(axis.min(), axis.max(), padding=0.02)
+        right = "Class mean − overall mean" if self.differences else "Class mean"
+        self.set_titles(
+            spectra.axis.title, measure, right + ", preprocessed" * spectra.preprocessed
+        )
         self.set_legend([*class_legend(spectra.target, spectra.codes), *key])
 
     def _marks(self, x: Array, y: Array) -> None:
         size = 6 if len(x) <= 100 else 4
+        x, y = x[~np.isnan(x)], y[~np.isnan(x)]
         self.addItem(pg.ScatterPlotItem(x, y, size=size, pen=None, brush=self.text_colour()))
 
     def _bars(self, measure: str, names: Sequence[str], values: Array, kept: Array | None) -> None:
         self.reset(shown=len(values) > 0)
-        shown = np.argsort(-values, kind="stable")[:MOST_BARS]
+        shown = np.argsort(-np.abs(values) if kept is None else -values, kind="stable")[:MOST_BARS]
         if not len(shown):
             return
         brushes = [GREEN if kept is None or i in kept else GREY for i in shown]
@@ -136,7 +164,12 @@ class VariablePlot(Plot):
         self.set_legend([] if kept is None else [("Kept", GREEN), ("Not kept", GREY)])
 
 
-def _curve(x: Array, y: Array, thinning: str, **style: object) -> pg.PlotDataItem:
+def _places(names: Sequence[str], spectra: MeanSpectra) -> Array:
+    """Return each variable's wavelength; NaN for one that is not on the axis."""
+    return np.array([spectra.axis.places.get(name, np.nan) for name in names])
+
+
+def curve(x: Array, y: Array, thinning: str, **style: object) -> pg.PlotDataItem:
     """Return a curve of few enough points to be painted at once."""
     step = -(-len(x) // MOST_POINTS)
     item = pg.PlotDataItem(

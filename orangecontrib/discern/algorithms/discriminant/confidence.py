@@ -1,0 +1,71 @@
+"""What held-out specimens say of a model's confidence: its probabilities, and its p-values."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import stats
+from scipy.special import softmax
+
+from ..arrays import Array
+
+SHARPNESSES = 2 ** np.arange(-10, 2.1, 0.5)
+"""Factors for log densities. Below 1 they temper overconfident probabilities."""
+
+
+def tempered(densities: Array, priors: Array, sharpness: float | Array, steady: bool) -> Array:
+    """Return class probabilities, with the log densities multiplied by `sharpness`.
+
+    A few held-out specimens often understate a regularised model. If `steady`, strong tempering
+    therefore fades the priors too: it lowers the confidence, but leaves the decisions alone.
+    """
+    fading = np.minimum(2 * sharpness, 1) if steady else 1
+    return softmax(sharpness * densities + fading * priors, axis=-1)
+
+
+def log_likelihoods(
+    densities: Array, priors: Array, codes: Array, weights: Array, steady: bool
+) -> Array:
+    """Return the (sharpnesses, rows) log probabilities of held-out rows' own classes."""
+    chances = tempered(densities, priors, SHARPNESSES[:, None, None], steady)
+    # The floor keeps one wrongly labelled row from blunting all the probabilities.
+    return np.log(chances[:, np.arange(len(codes)), codes] + 0.2 / len(codes)) * weights
+
+
+def likely_sharpness(totals: Array) -> float:
+    """Return the posterior mean under (..., sharpnesses) log-likelihoods.
+
+    With few rows, the best point would be one of luck.
+    """
+    return float((softmax(totals) * SHARPNESSES).sum())
+
+
+@dataclass(frozen=True)
+class Tail:
+    """Student's predictive distribution, or the share of `held_out` distances if that is larger.
+
+    Ranks alone could never reach 0.05 with under 20 specimens, and a fitted curve alone would
+    miss a heavy tail.
+    """
+
+    centre: float
+    spread: float
+    freedom: float
+    held_out: Array
+
+    @classmethod
+    def of(cls, distances: Array, specimens: int) -> Self:
+        """Describe the held-out distances of the rows of so many specimens."""
+        spread = max(float(distances.std(ddof=1)), 1e-6) * np.sqrt(1 + 1 / specimens)
+        return cls(float(distances.mean()), spread, specimens - 1, np.sort(distances))
+
+    def p_values(self, distances: Array) -> Array:
+        """Return the chances that a new specimen lies at least so far out."""
+        farther = len(self.held_out) - np.searchsorted(self.held_out, distances)
+        fitted = stats.t.sf(distances, self.freedom, self.centre, self.spread)
+        return np.maximum(fitted, farther / (len(self.held_out) + 1))
+
+    def limit(self, alpha: float) -> float:
+        """Return the distance beyond which the p-value is at most `alpha`."""
+        fitted = stats.t.isf(alpha, self.freedom, self.centre, self.spread)
+        return float(max(fitted, self.held_out[-1 - int(alpha * (len(self.held_out) + 1))]))
