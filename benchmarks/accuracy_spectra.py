@@ -22,6 +22,7 @@ from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit
 from benchmarks.timing import print_table
 from orangecontrib.discern import (
     BayesFactorScreener,
+    FullSpectrumLearner,
     GDALearner,
     KolmogorovScreener,
     load_benchmark,
@@ -65,6 +66,7 @@ def peer(estimator: BaseEstimator) -> Method:
 
 
 DEFAULTS = {
+    "FullSpectrumLearner()": lambda train, test: FullSpectrumLearner()(train)(test),
     "GDALearner()": ours(),
     "After Bayes-factor screening to 50": ours(preprocessors=[BayesFactorScreener(50)]),
     "GDALearner(committee=50)": ours(committee=50),

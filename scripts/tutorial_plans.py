@@ -240,7 +240,7 @@ SPECTRA = Tutorial(
         Note((2.2, 1.8), 2.1, "**2.** Look for a wavelength near 1540 nm. In Error Curve, "
              "click to choose how many to use."),
         Note((2.2, 3), 3.8, "**4.** With all the wavelengths there is nothing to choose. This "
-             "widget says which preprocessings mattered, and its error is the line in Error Curve."),
+             "widget says which preprocessing mattered. Its error is the line in Error Curve."),
         Note((4.5, 1.8), 1.7, "**3.** How each chosen wavelength counts for each oil."),
         Note((-0.3, 1.8), 2.1, "**Real data:** replace these simulated spectra with Benchmark "
              "Data and choose Meat, or Olive oils, whose replicates are kept together."),

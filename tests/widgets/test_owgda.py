@@ -30,7 +30,7 @@ class TestGDA(PlotRobustness, DiscernWidgetTest):
         model, expected = self.feed(oils), GDALearner(preprocessors=BayesFactorScreener(20))(oils)
         self.assertEqual(model.summary(), expected.summary())
         self.assertEqual(list(self.output("reduced_data").domain.attributes), model.selected)
-        gains = self.output("search_steps").get_column("BIC gain")
+        gains = self.output("search_steps").get_column("Explains (%)")
         np.testing.assert_array_equal(gains, [gain for *_, gain in model.steps])
 
     def test_a_committee_gives_frequencies_and_is_restored(self):

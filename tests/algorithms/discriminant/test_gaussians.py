@@ -6,6 +6,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from orangecontrib.discern.algorithms.discriminant.classifier import GaussianDiscriminant
 from orangecontrib.discern.algorithms.discriminant.covariance import MCLUST_MODELS
+from orangecontrib.discern.algorithms.discriminant.gaussians import fisher_coordinates
 from tests.algorithms.discriminant import mclust
 from tests.algorithms.discriminant.simulated import correlated, shifted
 
@@ -48,7 +49,8 @@ def test_eee_is_linear_discriminant_analysis():
     np.testing.assert_allclose(fitted.predict_proba(X), peer.predict_proba(X), atol=1e-9)
     slopes = (peer.coef_ - peer.coef_.mean(axis=0)).T * X.std(axis=0)[:, None]
     np.testing.assert_allclose(fitted.discriminant_.contrasts(), slopes)
-    agreement = np.corrcoef(fitted.discriminant_.directions(X, y).T, peer.transform(X).T)
+    directions = fisher_coordinates(fitted.discriminant_.linear_scores(X), y)
+    agreement = np.corrcoef(directions.T, peer.transform(X).T)
     np.testing.assert_allclose(np.abs(np.diag(agreement, 2)), 1)
 
 

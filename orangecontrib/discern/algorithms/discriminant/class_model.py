@@ -190,7 +190,7 @@ def fit_class(
     return (
         OneClass(
             distance,
-            tail if method == "simca" else Tail.of(distances[~outlying], count),
+            tail if method == "simca" else Tail.of(distances[~outlying], specimens[~outlying]),
             count,
             Envelope.of(kept),
             np.quantile(kept, [0.025, 0.975], axis=0),
@@ -201,10 +201,12 @@ def fit_class(
 
 
 def _gross(values: Array) -> Array:
-    return (
-        values - np.median(values)
-        > GROSS * stats.median_abs_deviation(values, scale="normal") + 1e-6
+    """Distances have a long upper tail, so their spread is taken from that side too."""
+    middle, upper = np.quantile(values, [0.5, 0.85])
+    spread = max(
+        stats.median_abs_deviation(values, scale="normal"), (upper - middle) / stats.norm.ppf(0.85)
     )
+    return values - middle > GROSS * spread + 1e-6
 
 
 def _bearable(outlying: Array, specimens: Array) -> Array:

@@ -42,7 +42,7 @@ def likely_sharpness(totals: Array) -> float:
 
 @dataclass(frozen=True)
 class Tail:
-    """Student's predictive distribution, or the share of `held_out` distances if that is larger.
+    """Ranks among the `held_out` distances, and between ranks Student's predictive distribution.
 
     Ranks alone could never reach 0.05 with under 20 specimens, and a fitted curve alone would
     miss a heavy tail.
@@ -54,18 +54,33 @@ class Tail:
     held_out: Array
 
     @classmethod
-    def of(cls, distances: Array, specimens: int) -> Self:
-        """Describe the held-out distances of the rows of so many specimens."""
-        spread = max(float(distances.std(ddof=1)), 1e-6) * np.sqrt(1 + 1 / specimens)
-        return cls(float(distances.mean()), spread, specimens - 1, np.sort(distances))
+    def of(cls, distances: Array, specimens: Array) -> Self:
+        """Describe the held-out distances of rows of these specimens."""
+        owners = np.unique(specimens, return_inverse=True)[1]
+        count, total = owners.max() + 1, max(float(distances.var(ddof=1)), 1e-12)
+        means = np.bincount(owners, distances) / np.bincount(owners)
+        spare = max(len(distances) - count, 1)
+        within = min(np.square(distances - means[owners]).sum() / spare / total, 1)
+        # Satterthwaite's: the scans of a specimen tell of the variance within it, and no more.
+        freedom = 1 / ((1 - within) ** 2 / (count - 1) + within**2 / spare)
+        spread = np.sqrt(total * (1 + (1 - within) / count + within / len(distances)))
+        return cls(float(distances.mean()), spread, freedom, np.sort(distances))
 
     def p_values(self, distances: Array) -> Array:
         """Return the chances that a new specimen lies at least so far out."""
         farther = len(self.held_out) - np.searchsorted(self.held_out, distances)
         fitted = stats.t.sf(distances, self.freedom, self.centre, self.spread)
-        return np.maximum(fitted, farther / (len(self.held_out) + 1))
+        places = len(self.held_out) + 1
+        return fitted.clip(farther / places, (farther + self._step) / places)
 
     def limit(self, alpha: float) -> float:
         """Return the distance beyond which the p-value is at most `alpha`."""
         fitted = stats.t.isf(alpha, self.freedom, self.centre, self.spread)
-        return float(max(fitted, self.held_out[-1 - int(alpha * (len(self.held_out) + 1))]))
+        rank = alpha * (len(self.held_out) + 1)
+        highest = self.held_out[-1 - int(rank - self._step)] if rank >= self._step else np.inf
+        return float(np.clip(fitted, self.held_out[-1 - int(rank)], highest))
+
+    @property
+    def _step(self) -> float:
+        """How many ranks one independent specimen is worth."""
+        return max(1, len(self.held_out) / (self.freedom + 1))

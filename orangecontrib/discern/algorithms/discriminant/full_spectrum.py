@@ -212,7 +212,8 @@ class _Pool:
 
     def committee(self, rows: Array, size: int, seed: int, progress: Progress = silent) -> Ensemble:
         Z, centre, scale = self.standardised
-        sample = Sample(Z, self.codes, centre, scale, self.weights, self.specimens)
+        # Members count scans as rows: differences between replicates teach them what to ignore.
+        sample = Sample(Z, self.codes, centre, scale, self.weights, np.arange(len(Z)))
         return window_committee(SHRUNK, "greedy", size).fit(sample.rows(rows), (seed,), progress)
 
     def validated(

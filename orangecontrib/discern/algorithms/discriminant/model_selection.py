@@ -20,7 +20,7 @@ from .views import FEWEST_ORDERED
 VALIDATED_ROWS = 2000
 VALIDATED_COLUMNS = 2000
 VALIDATED_MEMBERS = 6
-SIZES = (*range(1, 11), 12, 15, 20, 25, 30, 35, 40)
+SIZES = (*range(1, 11), 12, 15, 20, 25, 30)
 """The numbers of variables that are tried."""
 TOLERANCE = 0.003
 """How much Brier score a smaller model may lose."""
@@ -57,7 +57,7 @@ class Validation:
         """Return what makes new rows' outlyingness a p-value, if enough rows were tested."""
         known = ~np.isnan(self.outlyingness)
         count = len(np.unique(self.specimens[known]))
-        return Tail.of(self.outlyingness[known], count) if count >= 10 else None
+        return Tail.of(self.outlyingness[known], self.specimens[known]) if count >= 10 else None
 
 
 def candidate_methods(
@@ -149,7 +149,7 @@ class Comparison:
                 for size in self._sizes
                 if size and size <= SIZES[-1]
             ]
-            finalists[0] = next(e for e in path if _excess(e, path[-1], rows, 1) < TOLERANCE)
+            finalists[0] = next(e for e in path if _excess(e, path[-1], rows, 2) < TOLERANCE)
         return finalists
 
     def _error(self, most: int | None) -> float:
@@ -232,7 +232,8 @@ def _validation(
     )
     # The white noise that a taught model allows for can make it too modest; others never are.
     sharpness = sharpness if taught else min(sharpness, 1)
-    chances = tempered(densities, priors, sharpness, taught)
+    # Weak evidence would flatten every size's probabilities alike, and hide which decides best.
+    chances = tempered(densities, priors, max(sharpness, 0.5) if taught else sharpness, taught)
     losses = 1 - 2 * chances[rows, codes] + np.square(chances).sum(axis=1)
     return Validation(
         method, size, losses * weights, (chances.argmax(axis=1) != codes) * weights, 1 / sharpness,

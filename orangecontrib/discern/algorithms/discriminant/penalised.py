@@ -193,7 +193,7 @@ class ViewGrams:
 def _shares(errors: Array, bags: int = 20, picks: int = 8) -> Array:
     """Bagged greedy selection (Caruana et al. 2004) on the members' held-out errors."""
     products, count = errors @ errors.T, len(errors)
-    chosen = np.random.default_rng(0).random((bags, count)).argsort(axis=1)[:, : max(2, count // 3)]
+    chosen = np.random.default_rng(0).random((bags, count)).argsort(axis=1)[:, : max(2, count // 5)]
     barred = np.full((bags, count), np.inf)
     np.put_along_axis(barred, chosen, 0, axis=1)
     counts = np.zeros((bags, count))
