@@ -167,37 +167,24 @@ def fit_class(
     The ridge distance of a row comes from a fit without its specimen, and SIMCA's does not.
     """
     distance: RidgeDistance | Simca
+    distance, distances = RidgeDistance.fit(X, specimens, views)
+    # Several strangers of one kind explain each other, but are far from the median.
+    plain = [squared_lengths(rows - np.median(rows, axis=0)) for rows in viewed(X, views)]
+    apart = np.log(np.array(plain) + 1e-300)
+    outlying = _bearable(_gross(distances) | _gross(apart.mean(axis=0)), specimens)
+    kept, owners = X[~outlying], specimens[~outlying]
+    tail: Tail | Simca
     if method == "simca":
-        distance = tail = Simca.fit(X, specimens, alpha)
-        # The method's own outlier limit, which all genuine rows pass 99 times in 100.
-        outlying = distance.p_values(distance(X)) < 1 - 0.99 ** (1 / len(X))
-        if (outlying := _bearable(outlying, specimens)).any():
-            distance = tail = Simca.fit(X[~outlying], specimens[~outlying], alpha)
+        distance = tail = Simca.fit(kept, owners, alpha)
         distances = distance(X)
     else:
-        distance, distances = RidgeDistance.fit(X, specimens, views)
-        # Several strangers of one kind explain each other, but are far from the median.
-        plain = [squared_lengths(rows - np.median(rows, axis=0)) for rows in viewed(X, views)]
-        apart = np.log(np.array(plain) + 1e-300)
-        outlying = _bearable(_gross(distances) | _gross(apart.mean(axis=0)), specimens)
         if outlying.any():
-            distance, distances[~outlying] = RidgeDistance.fit(
-                X[~outlying], specimens[~outlying], views
-            )
+            distance, distances[~outlying] = RidgeDistance.fit(kept, owners, views)
             distances[outlying] = distance(X[outlying])
-    count = len(np.unique(specimens[~outlying]))
-    kept = X[~outlying]
-    return (
-        OneClass(
-            distance,
-            tail if method == "simca" else Tail.of(distances[~outlying], specimens[~outlying]),
-            count,
-            Envelope.of(kept),
-            np.quantile(kept, [0.025, 0.975], axis=0),
-        ),
-        distances,
-        outlying,
-    )
+        tail = Tail.of(distances[~outlying], owners)
+    usual = np.quantile(kept, [0.025, 0.975], axis=0)
+    one = OneClass(distance, tail, len(np.unique(owners)), Envelope.of(kept), usual)
+    return one, distances, outlying
 
 
 def _gross(values: Array) -> Array:

@@ -133,6 +133,8 @@ class Comparison:
             for size in sizes
         }
         self._methods, self._sizes = methods, sizes
+        # One variable may part the known classes, but would show no stranger as atypical.
+        self._fewest = min(len(sample.counts), FEWEST_ORDERED)
         self.finalists = self._finalists(most, self._folds >= 0)
         self.best = _best(self.finalists, self._folds >= 0)
         self.choice, self.error = (self.best.method, self.best.size), self._error(most)
@@ -144,12 +146,13 @@ class Comparison:
         """With no limit, a taught model takes fewer variables only if they surely do as well."""
         finalists = [self._tried[method, most] for method in self._methods]
         if most is None and finalists[0].method.selection.taught:
-            path = [
-                self._tried[self._methods[0], size]
-                for size in self._sizes
-                if size and size <= SIZES[-1]
-            ]
-            finalists[0] = next(e for e in path if _excess(e, path[-1], rows, 2) < TOLERANCE)
+            sizes = [size for size in self._sizes if size and size <= SIZES[-1]]
+            path = [self._tried[self._methods[0], s] for s in sizes if s >= self._fewest]
+            finalists[0] = next(
+                small
+                for i, small in enumerate(path)
+                if all(_excess(small, large, rows, 2) < TOLERANCE for large in path[i:])
+            )
         return finalists
 
     def _error(self, most: int | None) -> float:
