@@ -11,19 +11,23 @@ from AnyQt.QtWidgets import QApplication
 from Orange.base import Learner
 
 from benchmarks.procedures import PROCEDURES
+from benchmarks.speed_full_spectrum import spectra
 from benchmarks.timing import peak_memory, print_table
-from orangecontrib.discern import CanonicalShrinkageLearner, load_benchmark
+from orangecontrib.discern import CanonicalShrinkageLearner, ClassModelLearner, load_benchmark
 from orangecontrib.discern.widgets.common.background import BackgroundWidget
 from orangecontrib.discern.widgets.owbayesfactorscreener import OWBayesFactorScreener
 from orangecontrib.discern.widgets.owbenchmarkdata import OWBenchmarkData
 from orangecontrib.discern.widgets.owcanonicalshrinkage import OWCanonicalShrinkage
+from orangecontrib.discern.widgets.owclassmodel import OWClassModel
 from orangecontrib.discern.widgets.owcoefficientheatmap import OWCoefficientHeatmap
+from orangecontrib.discern.widgets.owfullspectrum import OWFullSpectrum
 from orangecontrib.discern.widgets.owgda import OWGDA
 from orangecontrib.discern.widgets.owmultilabelpredictions import OWMultiLabelPredictions
 from orangecontrib.discern.widgets.owmultilabelscores import OWMultiLabelScores
 from orangecontrib.discern.widgets.owmultilabelwrapper import OWMultiLabelWrapper
 from orangecontrib.discern.widgets.owselectlabels import OWSelectLabels
 from orangecontrib.discern.widgets.owthreshold import OWThresholdLearner
+from orangecontrib.discern.widgets.owverdicts import OWVerdicts
 from scripts.workflow import application
 
 
@@ -94,6 +98,10 @@ def cases() -> Iterator[Case]:
     yield Case(OWBayesFactorScreener, "meat", meat)
     yield Case(OWGDA, "meat", meat)
     yield Case(OWGDA, "meat, committee", meat, {"use_committee": True})
+    for title, data in (("meat", meat["data"]), ("simulated 20,000 x 500", spectra(20_000, 500))):
+        yield Case(OWFullSpectrum, title, {"data": data})
+        yield Case(OWClassModel, title, {"data": data})
+        yield Case(OWVerdicts, title, {"data": data, "model": ClassModelLearner()(data)})
 
 
 def measured(case: Case) -> list[str]:

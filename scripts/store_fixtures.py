@@ -14,6 +14,8 @@ from orangecanvas.scheme import readwrite
 from orangecontrib.discern import (
     BayesFactorScreener,
     CanonicalShrinkageLearner,
+    ClassModelLearner,
+    FullSpectrumLearner,
     GDALearner,
     MultiLabelWrapper,
     ThresholdLearner,
@@ -32,6 +34,10 @@ LEARNERS = {
     "songs-powerset": MultiLabelWrapper(NaiveBayesLearner(), "powerset"),
     "oils-gda": GDALearner(preprocessors=[BayesFactorScreener(20)]),
     "oils-committee": GDALearner(committee=3),
+    "oils-whole": FullSpectrumLearner(),
+    "oils-pls": FullSpectrumLearner("pls"),
+    "oils-classes": ClassModelLearner(),
+    "oils-simca": ClassModelLearner(0.1, "simca"),
 }
 NODES = [
     Node("Songs", (0, 1), [], plans.BENCHMARK, {"dataset": "simulated-songs"}),
@@ -60,6 +66,9 @@ NODES = [
     Node(
         plans.GDA, (2, 3), [data("Oils"), preprocessor(plans.SCREENER)], "", {"covariance": "EEE"}
     ),
+    Node("Full-Spectrum Discriminant", (2, 4), [data("Oils")], settings={"method": "pls"}),
+    Node("Class Model", (2, 5), [data("Oils")], settings={"alpha": 0.1}),
+    Node("Verdicts", (3, 5), [data("Oils"), model("Class Model")], settings={"truth": "oil"}),
 ]
 
 
@@ -69,13 +78,14 @@ def main(folder: Path) -> None:
     for name, fit in LEARNERS.items():
         sample = name.split("-")[0]
         table = load_benchmark(f"simulated-{sample}")[0]
-        fitted, rows = fit(table), table[::20].copy()
+        rows = table[::20].copy()
+        fitted = fit(table[::3] if sample == "oils" else table)  # some keep their training rows
         rows.attributes = {}
         rows.save(str(folder / f"{sample}.tab"))
         (folder / f"{name}.pkcls").write_bytes(pickle.dumps(fitted))
         answers[name] = [part.round(6).tolist() for part in fitted(rows, fitted.ValueProbs)]
     (folder / "answers.json").write_text(json.dumps(answers), "utf-8")
-    scheme = scheme_of(plans.Tutorial("", "All ten widgets", "On simulated data.", NODES, []))
+    scheme = scheme_of(plans.Tutorial("", "All the widgets", "On simulated data.", NODES, []))
     with (folder / "workflow.ows").open("wb") as file:
         readwrite.scheme_to_ows_stream(scheme, file, pretty=True)
 

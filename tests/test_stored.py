@@ -50,7 +50,7 @@ def test_a_saved_workflow_runs_with_its_settings(path):
     with Workflow(path) as workflow:
         assert workflow.errors() == []
         assert len(workflow.scheme.links) == len(list(document.iter("link")))
-        assert len({widget.name for widget in workflow.widgets.values()}) == 10
+        assert len(workflow.widgets) == len(titles) >= 10
         for properties in document.iter("properties"):
             widget = workflow.widgets[titles[properties.get("node_id")]]
             assert widget.outcome is not None
