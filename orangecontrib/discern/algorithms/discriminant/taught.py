@@ -49,7 +49,8 @@ def taught_models(
 
     share = sample.weights / sample.weights.sum()
     centre = share @ sample.Z
-    Z, noise = (sample.Z - centre) * np.sqrt(share)[:, None], _noise(X[: len(rows)], sample)
+    Z, noise = (sample.Z - centre) * np.sqrt(share)[:, None], _noise(X[own], sample.codes[own])
+    noise = noise / np.where(sample.scale, sample.scale, 1) ** 2 + 1e-9
     scores, slopes = teacher(X), teacher.slopes(X) * sample.scale[:, None]
     scores = (scores - share @ scores) * np.sqrt(share)[:, None]
     moments = Z.T @ scores + noise[:, None] * slopes
@@ -72,16 +73,20 @@ def taught_models(
     return models
 
 
-def _noise(X: Array, sample: Sample) -> Array:
-    """Return the variance of each standardised column's white noise."""
-    classes = memberships(sample.codes[: len(X)])
+def _noise(X: Array, codes: Array) -> Array:
+    """Return the variance of each column's white noise."""
+    classes = memberships(codes)
     deviations = X - classes @ (classes.T @ X / classes.sum(axis=0)[:, None])
     if is_ordered(X):
         rough = np.pad(np.square(np.diff(deviations, 2)).mean(axis=0) / 6, 1, "edge")
         variances = 3 * gaussian_filter1d(rough, 5)  # more than is there steadies the choice
     else:  # with no neighbours to go by, up to half of what varies within the classes
         variances = deviations.var(axis=0) * X.shape[1] / (2 * sum(X.shape))
-    return variances / np.where(sample.scale, sample.scale, 1) ** 2 + 1e-9
+    # On a coarse or screened grid, bands look like noise. But they lie in the leading components.
+    scaled = deviations / (deviations.std(axis=0) + 1e-300)
+    leading = min(len(X) - classes.shape[1], X.shape[1]) // 2
+    rest = np.linalg.eigh(scaled @ scaled.T)[1][:, : len(X) - leading].T @ deviations
+    return np.minimum(variances, 10 * squared_lengths(rest.T) / len(X))
 
 
 def _gaussians(
