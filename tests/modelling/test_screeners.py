@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from Orange.data import Domain, Table
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.evaluation import CA, CrossValidation
 from Orange.preprocess import SelectBestFeatures
 
@@ -77,3 +77,18 @@ def test_the_scorer_is_called_like_oranges():
     assert BayesFactorScorer()(data, "age") == pytest.approx(scores[0])
     best = SelectBestFeatures(BayesFactorScorer(), k=2)(IRIS).domain.attributes
     assert {variable.name for variable in best} == {"petal length", "petal width"}
+
+
+def test_chance_is_what_shuffled_specimens_reach():
+    rng = np.random.default_rng(0)
+    X, specimens = rng.normal(size=(30, 200)).repeat(4, axis=0), np.arange(30).repeat(4)
+    X[:, 0] += 4 * (specimens % 2)
+    domain = Domain(
+        [ContinuousVariable(f"v{i}") for i in range(200)],
+        DiscreteVariable("kind", ["a", "b"]),
+        [ContinuousVariable("specimen")],
+    )
+    data = Table.from_numpy(domain, X, specimens % 2.0, specimens[:, None] * 1.0)
+    rankings = BayesFactorScreener().rankings(data)
+    (factors,), (chance,) = rankings.log_bayes_factors, rankings.chance()
+    assert factors[1:].max() < chance < factors[0]

@@ -117,3 +117,11 @@ def test_max_variables_limits_the_model_and_is_a_point_of_the_curve():
     assert len(model.selected) <= 3
     assert model.error == errors[3] < errors[1]
     assert model.stability[model.features.names.index(model.selected[0].name)] > 0.5
+
+
+@pytest.mark.parametrize("learner", LEARNERS[:2])
+def test_one_absurd_training_row_does_not_spoil_the_fit(learner):
+    data = OILS[::3].copy()
+    with data.unlocked():
+        data.X[0] = 1e7 / GRID
+    assert np.mean(learner()(data)(NEW) == NEW.Y) > 0.7

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from Orange.classification import NaiveBayesLearner
-from Orange.data import Domain, Table
+from Orange.data import Domain, StringVariable, Table
 
 from orangecontrib.discern import ClassModelLearner, FullSpectrumLearner, GDALearner, verdicts
 from orangecontrib.discern.data.benchmarks.samples import oil_batches, oils
@@ -70,3 +70,13 @@ def test_another_kind_of_model_is_refused():
     iris = Table("iris")
     with pytest.raises(ValueError, match="needs a model from Class Model"):
         verdicts(NaiveBayesLearner()(iris), iris)
+
+
+def test_the_samples_of_a_batch_do_not_share_a_verdict():
+    def batched(data):
+        data = data.transform(Domain(data.domain.attributes))
+        return data.add_column(StringVariable("batch"), [f"b{i // 8}" for i in range(len(data))])
+
+    model = ClassModelLearner(0.2)(batched(GENUINE))
+    assert model.specimen_column == "batch"
+    assert texts(verdicts(model, batched(BATCH)), "Verdict")[12] == "none of these"

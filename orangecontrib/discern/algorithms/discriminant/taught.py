@@ -108,5 +108,6 @@ def _gaussians(
         deviations.T * weights.sum(axis=1)
     ) @ deviations / counts.sum() + onto.T @ white @ onto
     rest = np.eye(len(columns)) - onto
-    covariance = within + rest.T @ total @ rest + 1e-3 * white
+    values, axes = np.linalg.eigh(within + rest.T @ total @ rest + 1e-3 * white)
+    covariance = axes * values.clip(1e-13 * values[-1]) @ axes.T  # against rounding
     return Gaussians("EEE", columns, counts, means + centre[columns], covariance[None])

@@ -1,5 +1,7 @@
 """Is this sample what it claims to be? A verdict, with its reason, for each specimen."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from Orange.base import Model
@@ -106,10 +108,8 @@ class Judgement:
             columns["Claim"] = np.array(
                 list(map(self._checked_claim, range(len(self.names)))), object
             )
-        columns |= {
-            f"p({name})": p for name, p in zip(self.model.classes, self.p_values.T, strict=True)
-        }
-        return columns | {"Reason": self.reasons}
+        p_values = zip(self.model.classes, self.p_values.T, strict=True)
+        return columns | {"Reason": self.reasons} | {f"p({name})": p for name, p in p_values}
 
     def table(self) -> Table:
         """Return the data, each row with its specimen's verdict."""
@@ -221,8 +221,10 @@ class Judgement:
 
 
 def _specimen_column(model: SpectraModel, data: Table, groups: str | None) -> Variable | None:
-    if groups == "auto" and model.specimen_column and model.specimen_column in data.domain:
-        groups = model.specimen_column
+    own = model.specimen_column
+    # A batch is kept together in training, but one bad sample must not hide in its median.
+    if groups == "auto" and own and own in data.domain and not re.search(r"(?i)batch|\blot", own):
+        groups = own
     return specimen_column(data, groups, judging=True)
 
 
