@@ -73,13 +73,13 @@ def test_transmittance_gets_no_answer(model):
     assert np.isnan(model(spectra(10**-NEW.X))).all()
 
 
-@pytest.mark.filterwarnings("ignore:.*no answer")
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_preprocessed_spectra_are_not_silently_preprocessed_again(learner):
     prepared = Normalize()(OILS)
     model, once = learner()(prepared), NEW.transform(prepared.domain)
     np.testing.assert_array_equal(model(once), model(NEW))
-    assert np.isnan(model(spectra(once.X))).mean() > 0.9
+    with pytest.raises(ValueError, match="already preprocessed"):
+        model(spectra(once.X))
 
 
 def test_a_saved_model_answers_alike(model):
@@ -125,3 +125,11 @@ def test_one_absurd_training_row_does_not_spoil_the_fit(learner):
     with data.unlocked():
         data.X[0] = 1e7 / GRID
     assert np.mean(learner()(data)(NEW) == NEW.Y) > 0.7
+
+
+def test_transmittance_is_noticed_in_five_wavelengths_of_meat(real_data):
+    meat = load_benchmark("meat")[0]
+    model = GDALearner(max_variables=5)(meat[::2])
+    assert not np.isnan(model(meat[1::2])).any()
+    with pytest.warns(UserWarning, match="transmittance"):
+        assert np.isnan(model(10**-meat.X)).all()

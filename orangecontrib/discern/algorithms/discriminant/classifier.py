@@ -124,7 +124,9 @@ class GaussianDiscriminant(ClassifierMixin, Estimator):
         if len(self.selected_):
             values = Z[:, self.selected_] * model.scale + model.centre
             ordered = is_ordered(Z[:: 1 + len(Z) // 100] * scale + centre)
-            model = replace(model, envelope=Envelope.of(values), ordered=ordered)
+            model = replace(
+                model, envelope=Envelope.of(values, any_baseline=False), ordered=ordered
+            )
         self.discriminant_ = model
         self.description_ = describe(
             model, X[:, self.selected_], sample, comparison, portion(progress, 0.95, 1)

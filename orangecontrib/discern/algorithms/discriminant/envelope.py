@@ -21,25 +21,31 @@ class Envelope:
     axes: Array
     variances: Array
     noise: float
+    any_baseline: bool
+    """Whether a constant added to a row leaves its distance alone."""
     limit: float = np.inf
 
     @classmethod
-    def of(cls, X: Array) -> Self:
+    def of(cls, X: Array, any_baseline: bool = True) -> Self:
         """Describe rows with no gaps."""
         centre = X.mean(axis=0)
         _, sizes, axes = randomized_svd(
-            X - centre, max(1, min(COMPONENTS, len(X) // 4, X.shape[1] // 2)), random_state=0
+            X - centre, max(1, min(COMPONENTS, len(X) // 4, X.shape[1] - 1)), random_state=0
         )
         variances, total = sizes**2 / len(X), X.var(axis=0).sum()
         noise = max(total - variances.sum(), 1e-6 * total, 1e-300) / X.shape[1]
-        envelope = cls(centre, axes, variances + noise, noise)
+        envelope = cls(centre, axes, variances + noise, noise, any_baseline)
         return replace(envelope, limit=FAR * envelope.distances(X).max())
 
+    def distances_with_gaps(self, X: Array) -> Array:
+        """Return the distances of rows that may have gaps, or absurd values."""
+        return self.distances(self.filled(X.clip(-1e100, 1e100), False))
+
     def distances(self, X: Array) -> Array:
-        """Return the Mahalanobis distances of rows with no gaps, apart from a baseline's height."""
+        """Return the Mahalanobis distances of rows with no gaps."""
         X = X - self.centre
         level = 1 - self.axes.sum(axis=1) @ self.axes
-        level /= max(np.linalg.norm(level), 1e-6)
+        level *= self.any_baseline / max(float(np.linalg.norm(level)), 1e-6)
         scores = X @ self.axes.T
         rest = np.einsum("ij,ij->i", X, X) - np.square(scores).sum(axis=1) - np.square(X @ level)
         return np.sqrt(np.square(scores) @ (1 / self.variances) + rest.clip(0) / self.noise)

@@ -1,8 +1,9 @@
 """What the learners and models for spectra and other wide data have in common."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from orangecontrib.discern.data.wording import name_list
 from ..features.coding import FeatureCoder
 from ..model import CodedModel, NewData, answer, in_coding_of
 from .classes import Classified, check_table, target_problem
+from .mix_ups import check_not_preprocessed, outline_of, upside_down
 from .screeners import Screener
 from .specimens import specimen_column
 
@@ -28,6 +30,14 @@ FAR_OUT = (
     "it is far outside the training spectra, as if in other units, such as transmittance, or "
     "preprocessed otherwise"
 )
+
+
+def mostly_missing(values: Matrix) -> Array:
+    """Tell which rows lack over half of their values."""
+    lacking = np.zeros(values.shape[0], bool)
+    for part in chunks(*values.shape):
+        lacking[part] = 2 * np.isnan(dense(values[part])).sum(axis=1) > values.shape[1]
+    return lacking
 
 
 class SpectraModel(CodedModel):
@@ -40,10 +50,11 @@ class SpectraModel(CodedModel):
     """
 
     specimen_column: str | None = None
+    outline: Mapping[str, float] = MappingProxyType({})
 
     def __init__(self, coded: Classified, features: FeatureCoder, codes: Array, source: Domain):
         self.classes = tuple(coded.target.values[int(code)] for code in codes)
-        self.specimen_column = coded.specimen_column
+        self.specimen_column, self.outline = coded.specimen_column, outline_of(coded)
         super().__init__(features, [coded.target], source)
 
     @property
@@ -70,18 +81,24 @@ class SpectraModel(CodedModel):
 
     def values(self, data: NewData) -> Matrix:
         """Return the features that the model reads, with NaN for what is missing."""
-        return self.features.transform(self.table(data))
+        table = self.table(data)
+        values = self.features.transform(table)
+        check_not_preprocessed(self.features, self.regions(), table, values)
+        return values
 
-    def refusals(self, values: Matrix) -> Array:
+    def regions(self) -> list[Envelope]:
+        """Return the envelopes that together hold the training spectra."""
+        return [self.envelope] if self.envelope else []
+
+    def refusals(self, table: Table, values: Matrix) -> Array:
         """Return for each row why it gets no answer, or ''."""
-        reasons = np.full(values.shape[0], "", object)
-        for part in chunks(*values.shape):
-            rows = dense(values[part])
-            lacking = 2 * np.isnan(rows).sum(axis=1) > rows.shape[1]
-            if envelope := self.envelope:
-                far = envelope.distances(envelope.filled(rows.clip(-1e100, 1e100), False))
-                reasons[part][far > envelope.limit] = FAR_OUT
-            reasons[part][lacking] = MOSTLY_MISSING
+        reasons = np.full(len(table), "", object)
+        if envelope := self.envelope:
+            reasons[upside_down(self.outline, table)] = FAR_OUT
+            for part in chunks(*values.shape):
+                far = envelope.distances_with_gaps(dense(values[part])) > envelope.limit
+                reasons[part][far] = FAR_OUT
+        reasons[mostly_missing(values)] = MOSTLY_MISSING
         return reasons
 
     def __call__(self, data: NewData, ret: int = Model.Value) -> Any:
@@ -96,7 +113,7 @@ class SpectraModel(CodedModel):
                 f"{name_list(own.values)}. Spell the classes as in training, or remove the target."
             )
         values = self.values(table)
-        (predicted, chances), reasons = self.decide(values), self.refusals(values)
+        (predicted, chances), reasons = self.decide(values), self.refusals(table, values)
         refused = reasons != ""
         answered = ~refused & (predicted >= 0)
         codes, recoded = (

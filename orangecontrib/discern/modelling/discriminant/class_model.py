@@ -19,13 +19,14 @@ from orangecontrib.discern.algorithms.discriminant.class_model import (
     RidgeDistance,
     check_alpha,
 )
+from orangecontrib.discern.algorithms.discriminant.envelope import Envelope
 from orangecontrib.discern.algorithms.estimators import check_choice
 from orangecontrib.discern.algorithms.progress import Progress, portion, silent
 from orangecontrib.discern.data.tables import row_names, with_metas
 from orangecontrib.discern.data.wording import name_list
 
 from ..model import NewData
-from .base import MOSTLY_MISSING, SpectraLearner, SpectraModel
+from .base import SpectraLearner, SpectraModel, mostly_missing
 from .classes import Classified, target_problem
 from .specimens import specimens_note
 
@@ -54,6 +55,10 @@ class ClassesModel(SpectraModel):
     def class_p_values(self, values: Matrix, progress: Progress = silent) -> Array:
         return self.class_models.p_values(self.class_models.distances(values, progress))
 
+    def regions(self) -> list[Envelope]:
+        spectra = self.class_models.ordered or self.features.axis
+        return [one.envelope for one in self.class_models.classes if one and spectra]
+
     def usual(self, k: int) -> Array:
         one = self.class_models.classes[k]
         return one.usual if one else np.full((2, len(self.features.columns)), np.nan)
@@ -74,7 +79,7 @@ class ClassesModel(SpectraModel):
         names = self.domain.class_var.values
         result = np.full((len(by_class), len(names)), np.nan)
         result[:, [names.index(name) for name in self.classes]] = by_class
-        result[self.refusals(values) == MOSTLY_MISSING] = np.nan
+        result[mostly_missing(values)] = np.nan
         return result
 
 

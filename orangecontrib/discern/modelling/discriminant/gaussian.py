@@ -16,7 +16,7 @@ from orangecontrib.discern.data.wording import name_list
 
 from ..features.coding import FeatureCoder
 from ..heatmap import CoefficientMatrix
-from .base import MOSTLY_MISSING, SpectraLearner, SpectraModel
+from .base import SpectraLearner, SpectraModel, mostly_missing
 from .classes import Classified
 from .specimens import error_note
 
@@ -113,7 +113,7 @@ class GDAModel(SpectraModel):
     def typicality(self, data: Table, progress: Progress = silent) -> Array:
         """Return each row's p-value for belonging to any known class. Small values are suspect."""
         values = self.values(data)
-        lacking = self.refusals(values) == MOSTLY_MISSING
+        lacking = mostly_missing(values)
         return np.where(lacking, np.nan, self.discriminant.typicality(values, progress))
 
     def summary(self) -> str:

@@ -84,7 +84,7 @@ def _gda_overview(
     if unlabelled is not None:
         new = unlabelled_values(model.features, unlabelled)
         values = np.vstack([values, new])
-        verdicts = _verdicts(model, new, finishing)
+        verdicts = _verdicts(model, unlabelled, new, finishing)
     steps = _steps(model)
     measure, weights = "Share of members", model.frequencies
     if not model.description.members:
@@ -124,10 +124,10 @@ def _steps(model: GDAModel) -> Columns:
     }
 
 
-def _verdicts(model: GDAModel, values: Array, progress: Progress) -> Columns:
+def _verdicts(model: GDAModel, unlabelled: Table, values: Array, progress: Progress) -> Columns:
     probabilities = model.discriminant.probabilities(values, progress)
     typicality = model.discriminant.typicality(values, progress)
-    refusals = model.refusals(values)
+    refusals = model.refusals(unlabelled, values)
     refused = refusals != ""
     typicality[refusals == MOSTLY_MISSING] = probabilities[refused] = np.nan
     return {

@@ -82,7 +82,7 @@ class Judgement:
         self.firsts = np.unique(self.owners, return_index=True)[1]
         self.names = np.array(row_names(data, self.column), object)[self.firsts]
         values = dense(model.values(data))
-        refusals = model.refusals(values)
+        refusals = model.refusals(data, values)
         usable, far = refusals != MOSTLY_MISSING, refusals == FAR_OUT
         p_values = model.class_p_values(values, portion(progress, 0, 0.7))
         self.p_values = self._by_specimen(p_values * ~far[:, None], usable, "median")
