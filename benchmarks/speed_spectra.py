@@ -36,7 +36,8 @@ def comparisons() -> Iterator[Comparison]:
     X, y = meat.X, meat.Y.astype(int)
     one_step = SequentialFeatureSelector(LinearDiscriminantAnalysis(), n_features_to_select=1)
     yield Comparison(
-        "A whole greedy EEE selection on Meat / one step of SequentialFeatureSelector",
+        "A greedy EEE selection on Meat, with its cross-validation / "
+        "one step of SequentialFeatureSelector",
         measure(partial(GDALearner("EEE", "greedy"), meat)),
         measure(partial(one_step.fit, X, y), repeats=1),
     )
