@@ -12,6 +12,7 @@ from orangecontrib.discern.data.labels.coding import factorised
 _SPECIMEN = re.compile(
     r"specimen|^samples?[\W_]*(id|name|code|no|number)?\W*$|subject|patient|^id$", re.I
 )
+_LOT = re.compile(r"batch|\blot", re.I)
 _BATCH = re.compile(r"sample|batch|group|\blot\b|(\b|_)id\b", re.I)
 
 
@@ -47,6 +48,14 @@ def specimen_column(data: Table, groups: str | None, judging: bool = False) -> V
         if evident:
             found.append(((specimen, batch, len(sizes)), variable))
     return max(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def judged_column(data: Table, groups: str | None, trained: str | None) -> Variable | None:
+    """Return the column whose scans share a verdict. "auto" prefers the one `trained` with."""
+    # A batch is kept together in training, but one bad sample must not hide in its median.
+    if groups == "auto" and trained and trained in data.domain and not _LOT.search(trained):
+        groups = trained
+    return specimen_column(data, groups, judging=True)
 
 
 def specimens_of(data: Table, column: Variable) -> Array:

@@ -1,11 +1,9 @@
 """Is this sample what it claims to be? A verdict, with its reason, for each specimen."""
 
-import re
-
 import numpy as np
 import pandas as pd
 from Orange.base import Model
-from Orange.data import Table, Variable
+from Orange.data import Table
 from scipy.ndimage import gaussian_filter1d
 from scipy.stats import binomtest
 
@@ -19,7 +17,7 @@ from orangecontrib.discern.data.tables import row_names, with_metas
 from .base import FAR_OUT, MOSTLY_MISSING, SpectraModel
 from .class_model import ClassModel
 from .gaussian import GDAModel
-from .specimens import specimen_column, specimens_of
+from .specimens import judged_column, specimens_of
 
 AMBIGUOUS, NONE, CANNOT_TELL = "ambiguous", "none of these", "cannot tell"
 CONSISTENT, NOT_CONSISTENT = "consistent", "not consistent"
@@ -77,7 +75,7 @@ class Judgement:
         self.model, self.data = model, data
         self.alpha = getattr(model, "alpha", DEFAULT_ALPHA) if alpha is None else alpha
         check_alpha(self.alpha)
-        self.column = _specimen_column(model, data, groups)
+        self.column = judged_column(data, groups, model.specimen_column)
         self.owners = specimen_numbers(self.column and specimens_of(data, self.column), len(data))
         self.firsts = np.unique(self.owners, return_index=True)[1]
         self.names = np.array(row_names(data, self.column), object)[self.firsts]
@@ -218,14 +216,6 @@ class Judgement:
         return (
             CONSISTENT if self.open[i, k] and self.p_values[i, k] > self.alpha else NOT_CONSISTENT
         )
-
-
-def _specimen_column(model: SpectraModel, data: Table, groups: str | None) -> Variable | None:
-    own = model.specimen_column
-    # A batch is kept together in training, but one bad sample must not hide in its median.
-    if groups == "auto" and own and own in data.domain and not re.search(r"(?i)batch|\blot", own):
-        groups = own
-    return specimen_column(data, groups, judging=True)
 
 
 def _share(hits: Array) -> str:
